@@ -1,0 +1,1 @@
+"""All that knows another program: agent hosts, MCP, and other tools' files."""

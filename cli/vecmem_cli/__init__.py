@@ -1,0 +1,1 @@
+"""The `vecmem` command: argument parsing and output, and no logic of its own."""

@@ -1,0 +1,3 @@
+from vecmem_cli.main import main
+
+main()

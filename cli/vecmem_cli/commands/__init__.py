@@ -1,0 +1,1 @@
+"""A module for each family of commands; spec.py says how they are declared."""

@@ -1,0 +1,99 @@
+"""recall, show, list."""
+
+from typing import Annotated, Any
+
+from vecmem.records import Layer, Tier
+from vecmem.serial import to_json
+from vecmem_cli import options
+from vecmem_cli.options import FILTERS, WHERE, Id
+from vecmem_cli.shell import Reply, Shell
+from vecmem_cli.spec import Argument, Option, takes
+from vecmem_cli.views import memories
+
+_SORTS = ("newest", "oldest", "used", "uses", "importance", "retention", "id")
+_SCREENFUL = 50
+
+
+@takes(FILTERS)
+def recall(
+    shell: Shell,
+    *,
+    query: Annotated[
+        list[str], Argument("A question or some words, or - for stdin.", "QUERY", True)
+    ],
+    limit: Annotated[int, Option("How many hits, up to 1000.", "N")] = 5,
+    layer: Annotated[
+        str, Option("How to credit the relevant hits.", "LAYER", tuple(Layer))
+    ] = "explicit",
+    no_reinforce: Annotated[bool, Option("Do not count this as a use.")],
+    deep: Annotated[bool, Option("Always search the archive too.")],
+    explain: Annotated[bool, Option("Show the parts of each score.")],
+    **given: Any,
+) -> Reply:
+    """Find memories by meaning and by keyword.
+
+    Examples:
+      vecmem recall "which port does staging use?"
+      vecmem recall "what did Mina decide in March?" --limit 10
+      vecmem recall deploy --kind procedural --since 30d --explain
+    """
+    text = options.text_or_stdin(" ".join(query))
+    hits = shell.memory.recall(
+        text, limit, reinforce=not no_reinforce, layer=layer, deep=deep, **options.filters(**given)
+    )
+    results = to_json(hits) if shell.as_json else []
+    for result in [] if explain else results:
+        del result["explanation"]
+    how = {
+        name: getattr(hits, name) for name in ("reinforced", "credited", "mode", "searched_archive")
+    }
+    return Reply(
+        {"results": results} | how,
+        lambda screen: memories.hits(screen, hits, explain),
+        hits.notices,
+    )
+
+
+@takes(WHERE)
+def show(shell: Shell, *, id: Id, **place: Any) -> Reply:
+    """Show one memory, with its history and its retention curve.
+
+    Examples:
+      vecmem show staging-port
+      vecmem show answer-style --global
+    """
+    from vecmem_cli.views.detail import detail
+
+    memory = shell.memory.show(id, project=options.where(**place))
+    return Reply(memory, lambda screen: detail(screen, memory))
+
+
+@takes(FILTERS)
+def list_(
+    shell: Shell,
+    *,
+    sort: Annotated[str, Option("The order.", "ORDER", _SORTS)] = "newest",
+    limit: Annotated[int | None, Option("How many; otherwise all, or 50 on a terminal.", "N")],
+    tier: Annotated[str | None, Option("Only this tier.", "TIER", tuple(Tier))],
+    pinned: Annotated[bool, Option("Only pinned memories.")],
+    forgotten: Annotated[bool, Option("Only forgotten memories.")],
+    **given: Any,
+) -> Reply:
+    """List the memories of this project and the global ones.
+
+    Examples:
+      vecmem list
+      vecmem list --tier cold --sort retention
+      vecmem list --all-projects --tag deploy --json
+    """
+    found = shell.memory.list(
+        sort=sort,
+        limit=_SCREENFUL if limit is None and shell.for_a_person else limit,
+        tier=tier,
+        pinned=pinned,
+        forgotten=forgotten,
+        **options.filters(**given),
+    )
+    return Reply(
+        {"memories": found, "total": found.total}, lambda screen: memories.listing(screen, found)
+    )

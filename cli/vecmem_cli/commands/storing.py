@@ -1,0 +1,142 @@
+"""store, used, keep, forget."""
+
+from typing import Annotated, Any
+
+from vecmem.records import Kind, Layer, Privacy
+from vecmem_cli import options
+from vecmem_cli.options import WHERE, Id, Tags, where
+from vecmem_cli.shell import Reply, Shell, usage
+from vecmem_cli.spec import Argument, Option, takes
+from vecmem_cli.views import changes
+
+_FIELDS = {
+    "kind": Annotated[
+        str | None, Option("What sort of memory; semantic if new.", "KIND", tuple(Kind))
+    ],
+    "importance": Annotated[
+        float | None, Option("From 0 to 1; 0.5 if new. It slows decay.", "0..1")
+    ],
+    "emotion": Annotated[
+        float | None, Option("From 0 to 1. Above 0.7 it never goes cold.", "0..1")
+    ],
+    "privacy": Annotated[str | None, Option("Where it may go.", "LEVEL", tuple(Privacy))],
+    "created_at": Annotated[str | None, Option("When it was said or learnt.", "DATE")],
+    "thread": Annotated[str | None, Option("The conversation that it is a turn of.", "NAME")],
+    "position": Annotated[int | None, Option("Its place there; otherwise the end.", "N")],
+    "speaker": Annotated[str | None, Option("Who said it.", "NAME")],
+    "source": Annotated[str | None, Option("Where it came from.", "TEXT")],
+    "source_key": Annotated[str | None, Option("What identifies it in that source.", "TEXT")],
+}
+
+
+@takes(_FIELDS, WHERE)
+def store(
+    shell: Shell,
+    *,
+    text: Annotated[
+        str | None, Argument("The text, or - for stdin. With --content, the id.", "TEXT", True)
+    ],
+    id: Annotated[str | None, Option("A name for it. An existing id is edited.", "ID")],
+    content: Annotated[str | None, Option("The text, when the argument is the id.", "TEXT")],
+    tags: Tags,
+    pinned: Annotated[bool, Option("Never let it go cold.", flags=("--pinned", "--pin"))],
+    dry_run: Annotated[bool, Option("Say what would happen, and store nothing.")],
+    **given: Any,
+) -> Reply:
+    """Remember something.
+
+    In the text, #keep_forever pins the memory and #forget_this forgets it.
+
+    Examples:
+      vecmem store "Staging listens on port 8080." --id staging-port
+      vecmem store "I like short answers." --global --kind self
+      git log -1 --format=%B | vecmem store - --tag release
+    """
+    if content is not None and text is not None:
+        if id is not None:
+            raise usage(
+                "the id is given twice", "use `store TEXT --id ID` or `store ID --content TEXT`"
+            )
+        id = text
+    words = text if content is None else content
+    if words is None:
+        raise usage("there is no text to store", 'try `vecmem store "Staging listens on 8080."`')
+    project = where(project=given.pop("project"), global_=given.pop("global_"))
+    with shell.progress() as progress:
+        stored = shell.memory.store(
+            options.text_or_stdin(words),
+            id,
+            project=project,
+            tags=options.joined(tags),
+            pinned=pinned or None,
+            dry_run=dry_run,
+            progress=progress,
+            **given,
+        )
+    return Reply(stored, lambda screen: changes.stored(screen, stored), stored.notices)
+
+
+@takes(WHERE)
+def used(
+    shell: Shell,
+    *,
+    ids: Annotated[list[str], Argument("The memories that helped.", "ID...")],
+    layer: Annotated[str, Option("How they were used.", "LAYER", tuple(Layer))] = "implicit",
+    **place: Any,
+) -> Reply:
+    """Credit memories that were used, so that they stay warm.
+
+    Examples:
+      vecmem used staging-port
+      vecmem used staging-port db-backups --layer reflection
+    """
+    credited = shell.memory.used(ids, layer, project=where(**place))
+    data = {"layer": layer.lower(), "ids": [memory.id for memory in credited], "memories": credited}
+    return Reply(data, lambda screen: changes.changed(screen, "Credited", *credited))
+
+
+@takes(WHERE)
+def keep(
+    shell: Shell, *, id: Id, undo: Annotated[bool, Option("Unpin it.")], **place: Any
+) -> Reply:
+    """Pin a memory, so that it never goes cold.
+
+    Examples:
+      vecmem keep staging-port
+      vecmem keep staging-port --undo
+    """
+    memory = shell.memory.keep(id, undo=undo, project=where(**place))
+    return Reply(
+        memory, lambda screen: changes.changed(screen, "Unpinned" if undo else "Pinned", memory)
+    )
+
+
+@takes(WHERE)
+def forget(
+    shell: Shell,
+    *,
+    id: Id,
+    undo: Annotated[bool, Option("Bring it back.")],
+    purge: Annotated[bool, Option("Destroy it and its history. This cannot be undone.")],
+    force: Annotated[bool, Option("Even if it is pinned.")],
+    **place: Any,
+) -> Reply:
+    """Hide a memory from recall, or destroy it.
+
+    Examples:
+      vecmem forget staging-port
+      vecmem forget staging-port --undo
+      vecmem forget leaked-note --purge
+    """
+    if purge and undo:
+        raise usage("a purge cannot be undone", "give --purge or --undo")
+    if purge:
+        gone = shell.memory.purge(id, force=force, project=where(**place))
+        data = gone._asdict() | {"purged": True}
+        return Reply(
+            data,
+            lambda screen: changes.headline(screen, "Purged", gone.id, gone.project),
+            gone.notices,
+        )
+    memory = shell.memory.forget(id, undo=undo, force=force, project=where(**place))
+    return Reply(memory, lambda screen: changes.forgotten(screen, memory))

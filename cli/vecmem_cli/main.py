@@ -1,0 +1,36 @@
+"""The `vecmem` executable."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and give its exit code."""
+    from vecmem_cli.dispatch import dispatch
+
+    return dispatch(arguments)
+
+
+def main() -> None:
+    # numpy would otherwise start a thread for each core, for sums too small to need one.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+        sys.stderr.flush()
+    except BrokenPipeError:  # `vecmem list | head`
+        code = 0
+    except KeyboardInterrupt:
+        code = 130
+    except OSError as error:
+        print(f"error: cannot write the output: {error.strerror}", file=sys.stderr, flush=True)
+        code = 1
+    # The store is closed and the output flushed; unloading the model would only cost time.
+    os._exit(code)

@@ -1,0 +1,106 @@
+"""Lines and tables: styled and wrapped on a terminal, plain in a pipe.
+
+All text passes through here as data. It is never parsed as markup, and loses its control
+characters.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TextIO
+
+from vecmem.text.safe import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Part = str | tuple[str, str]  # text, or text and its style
+MAX_WIDTH = 110
+
+
+def console(stream: TextIO) -> Console:
+    from rich.console import Console
+
+    made = Console(
+        file=stream, color_system=None if os.environ.get("NO_COLOR") else "auto", highlight=False
+    )
+    made.width = min(made.width, MAX_WIDTH)
+    return made
+
+
+def _plain(*parts: Part) -> str:
+    return printable("".join(part if isinstance(part, str) else part[0] for part in parts))
+
+
+def _styled(*parts: Part) -> Text:
+    from rich.text import Text
+
+    return Text.assemble(
+        *(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts)
+    )
+
+
+class Screen:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._console = console(stream) if stream.isatty() else None
+
+    @property
+    def fancy(self) -> bool:
+        """Whether a person is looking."""
+        return self._console is not None
+
+    @property
+    def width(self) -> int:
+        return self._console.width if self._console else 80
+
+    def line(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
+        """Wrapped lines after the first stand `hang` columns further in."""
+        if self._console is None:
+            margin = " " * indent
+            print(
+                margin + _plain(*parts).replace("\n", f"\n{margin}{' ' * hang}"), file=self._stream
+            )
+            return
+        for number, wrapped in enumerate(
+            _styled(*parts).wrap(self._console, max(self.width - indent - hang, 10))
+        ):
+            wrapped.rstrip()
+            wrapped.pad_left(indent + (hang if number else 0))
+            self._console.print(wrapped, soft_wrap=True)
+
+    def gap(self) -> None:
+        if self.fancy:
+            print(file=self._stream)
+
+    def labelled(self, label: str, style: str, text: str) -> None:
+        self.line((f"{label:7}", style), text, hang=7)
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
+        """The last column takes what room is left."""
+        if self._console is None:
+            for row in rows:
+                print(
+                    "  ".join(_plain(cell).replace("\n", " ") for cell in row).rstrip(),
+                    file=self._stream,
+                )
+            return
+        from rich.table import Table
+
+        table = Table(
+            box=None, pad_edge=False, expand=True, header_style="dim", show_header=any(header)
+        )
+        for number, title in enumerate(header, 1):
+            last = number == len(header)
+            table.add_column(
+                title,
+                no_wrap=last,
+                overflow="ellipsis" if last else "fold",
+                max_width=None if last else 26,
+                ratio=int(last) or None,
+            )
+        for row in rows:
+            table.add_row(*map(_styled, row))
+        self._console.print(table)

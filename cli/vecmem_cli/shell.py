@@ -1,0 +1,92 @@
+"""What a command runs in: the store that it opens, and where its answer goes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from vecmem.errors import VecmemError
+from vecmem.serial import dumps, to_json
+from vecmem_cli.screen import Screen
+
+if TYPE_CHECKING:
+    from vecmem import Vecmem
+    from vecmem.records import Progress
+
+
+class Reply(NamedTuple):
+    """A command's answer: `data` for --json, and `draw` for people."""
+
+    data: Any
+    draw: Callable[[Screen], object]
+    notices: Sequence[str] = ()
+    failure: VecmemError | None = None  # it did some of its work, or found faults
+
+
+def usage(message: str, hint: str = "") -> VecmemError:
+    return VecmemError("usage", message, hint)
+
+
+class Shell:
+    def __init__(self, home: str | None, as_json: bool) -> None:
+        self.home, self.as_json = home, as_json
+        self._memory: Vecmem | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._memory:
+            self._memory.close()
+
+    @property
+    def memory(self) -> Vecmem:
+        if self._memory is None:
+            from vecmem import Vecmem
+
+            self._memory = Vecmem(self.home)
+        return self._memory
+
+    @property
+    def for_a_person(self) -> bool:
+        return sys.stdout.isatty() and not self.as_json
+
+    @contextmanager
+    def progress(self) -> Iterator[Progress | None]:
+        """Bars on stderr, where that is a terminal."""
+        if not sys.stderr.isatty():
+            yield None
+            return
+        from vecmem_cli.bars import Bars
+
+        with Bars() as bars:
+            yield bars
+
+    def answer(self, reply: Reply | None) -> int:
+        """None is the reply of a command that has written its own output."""
+        if reply is None:
+            return 0
+        if self.as_json:
+            outcome = reply.failure.to_json() if reply.failure else {"ok": True}
+            print(dumps(outcome | to_json(reply.data) | {"notices": list(reply.notices)} | outcome))
+        else:
+            reply.draw(Screen(sys.stdout))
+            sys.stdout.flush()
+            for notice in reply.notices:
+                Screen(sys.stderr).labelled("note:", "yellow", notice)
+            if reply.failure:
+                self.fail(reply.failure)
+        sys.stdout.flush()
+        return 1 if reply.failure else 0
+
+    def fail(self, error: VecmemError) -> int:
+        if self.as_json:
+            print(dumps(error.to_json()))
+        else:
+            screen = Screen(sys.stderr)
+            screen.labelled("error:", "bold red", error.message)
+            if error.hint:
+                screen.labelled("hint:", "cyan", error.hint)
+        return 2 if error.code == "usage" else 1

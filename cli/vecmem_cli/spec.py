@@ -1,0 +1,110 @@
+"""How a command is declared: a function whose keyword arguments are its parameters.
+
+typer_app.py turns a declaration into help, completion and usage errors; quick.py reads a
+well-formed command line from the same one, which spares it typer's start-up time.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A command's name, its module under commands/, and its heading in the help.
+COMMANDS = {
+    "store": ("storing", "Remember and recall"),
+    "recall": ("finding", "Remember and recall"),
+    "show": ("finding", "Remember and recall"),
+    "list": ("finding", "Remember and recall"),
+    "used": ("storing", "Remember and recall"),
+    "keep": ("storing", "Keep and forget"),
+    "forget": ("storing", "Keep and forget"),
+    "prune": ("upkeep", "Keep and forget"),
+    "pruner-daemon": ("upkeep", "Keep and forget"),
+    "import": ("transfer", "In and out"),
+    "export": ("transfer", "In and out"),
+    "backup": ("transfer", "In and out"),
+    "restore": ("transfer", "In and out"),
+    "init": ("setup", "Set up and look after"),
+    "status": ("upkeep", "Set up and look after"),
+    "check": ("upkeep", "Set up and look after"),
+    "project list": ("setup", "Set up and look after"),
+    "project link": ("setup", "Set up and look after"),
+}
+GROUPS = {"project": "List projects, or attach this folder to one."}
+
+
+class Option(NamedTuple):
+    """A `--flag`, named after its parameter unless `flags` says otherwise."""
+
+    help: str
+    metavar: str | None = None
+    choices: Sequence[str] = ()  # offered by completion; the library checks the value
+    flags: tuple[str, ...] = ()
+
+
+class Argument(NamedTuple):
+    """A positional value. `free_text` may start with a dash."""
+
+    help: str
+    metavar: str | None = None
+    free_text: bool = False
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Any  # str, int, float or bool
+    many: bool
+    spec: Option | Argument
+    default: Any  # ... when required
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        if isinstance(self.spec, Argument):
+            return ()
+        return self.spec.flags or (f"--{self.name.rstrip('_').replace('_', '-')}",)
+
+
+COMMON = {
+    "json": Annotated[bool, Option("Print one JSON object.")],
+    "home": Annotated[
+        str | None, Option("The data folder; otherwise VECMEM_HOME or ~/.vecmem.", "FOLDER")
+    ],
+}
+_SHARED: dict[Callable[..., Any], Mapping[str, Any]] = {}
+
+
+def takes(*groups: Mapping[str, Any]) -> Callable[[Function], Function]:
+    """Give a command options that others have too; they arrive in its `**` argument."""
+
+    def declare(function: Function) -> Function:
+        _SHARED[function] = {name: option for group in groups for name, option in group.items()}
+        return function
+
+    return declare
+
+
+def load(command: str) -> Callable[..., Any]:
+    """`project link` is `project_link`, and a name that Python uses gets an underscore."""
+    module = import_module(f"vecmem_cli.commands.{COMMANDS[command][0]}")
+    name = command.replace(" ", "_").replace("-", "_")
+    function: Callable[..., Any] = getattr(module, f"{name}_", None) or getattr(module, name)
+    return function
+
+
+def parameters(function: Callable[..., Any]) -> list[Parameter]:
+    found = []
+    for name, annotation in (
+        function.__annotations__ | {**_SHARED.get(function, {}), **COMMON}
+    ).items():
+        if get_origin(annotation) is not Annotated:
+            continue
+        declared, spec = get_args(annotation)
+        optional = isinstance(declared, UnionType)
+        kind = get_args(declared)[0] if optional else declared
+        many = get_origin(kind) is list
+        implied = False if kind is bool else None if optional else ...
+        default = (function.__kwdefaults__ or {}).get(name, implied)
+        found.append(Parameter(name, str if many else kind, many, spec, default))
+    return found

@@ -1,0 +1,124 @@
+"""Recall's hits, and lists of memories."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from vecmem.text.safe import one_line
+from vecmem_cli.screen import Part, Screen
+from vecmem_cli.views.words import TIER_STYLES, age, counted, day
+
+if TYPE_CHECKING:
+    from vecmem import Explanation, Hit, Hits, Listing, Memory
+
+_WEAK_EXCERPT = 160
+
+
+def marks(memory: Memory) -> list[tuple[str, str]]:
+    """What a reader should know before trusting a memory, each with a style."""
+    successor = f" by {memory.superseded_by}" if memory.superseded_by else ""
+    possible = (
+        (memory.pinned, "pinned", "cyan"),
+        (memory.forgotten, "forgotten", "red"),
+        (memory.superseded, f"superseded{successor}", "red"),
+        (memory.conflicts, f"conflicts with {', '.join(memory.conflicts)}", "bold yellow"),
+        (memory.fading, "fading", "dim"),
+    )
+    return [(one_line(label), style) for applies, label, style in possible if applies]
+
+
+def _passage(hit: Hit) -> Iterator[Part]:
+    whole = len(hit.passage) >= len(hit.text.strip())
+    if hit.speaker:
+        yield f"{one_line(hit.speaker)}: ", "bold"
+    if not (whole or hit.text.lstrip().startswith(hit.passage[:80])):
+        yield "… ", "dim"
+    at = 0
+    for start, end in (*hit.highlights, (len(hit.passage),) * 2):
+        yield re.sub(r"\s*\n\s*", "\n", hit.passage[at:start])
+        yield hit.passage[start:end], "bold yellow"
+        at = end
+    if not (whole or hit.text.rstrip().endswith(hit.passage[-80:])):
+        yield " …", "dim"
+
+
+def _sum(parts: Explanation) -> str:
+    names = ("meaning", "keywords", "context", "speaker", "date", "retention")
+    terms = [f"{getattr(parts, n):+.3f} {n}" for n in names if n in names[:2] or getattr(parts, n)]
+    cosine = "none" if parts.cosine is None else f"{parts.cosine:.3f}"
+    matched = f" ({', '.join(parts.matched)})" if parts.matched else ""
+    return f"{'  '.join(terms)}\ncosine {cosine}, bm25 {parts.bm25:.3f}{matched}"
+
+
+def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> None:
+    stated = hit.edited_at or hit.created_at
+    facts = [
+        (f"score {hit.score:.2f}", "green" if hit.relevant else "dim"),
+        (age(stated) if screen.fancy else day(stated), "dim"),
+        (f"{hit.tier} {hit.retention:.2f}", TIER_STYLES[hit.tier] if hit.relevant else "dim"),
+        *([(one_line(hit.project or "global"), "dim")] if several_projects else []),
+        *marks(hit),
+        *([] if hit.relevant or screen.fancy else [("not relevant", "")]),
+    ]
+    bullet = (("● ", "green") if hit.relevant else ("○ ", "dim")) if screen.fancy else ""
+    separated = (
+        part for fact in facts for part in ((" · " if screen.fancy else " | ", "dim"), fact)
+    )
+    screen.line(
+        bullet, (one_line(hit.id), "bold cyan" if hit.relevant else "dim"), *separated, hang=2
+    )
+    if hit.relevant or explain:
+        screen.line(*_passage(hit), indent=2)
+    else:
+        screen.line((one_line(hit.passage, _WEAK_EXCERPT), "dim"), indent=2)
+    if explain:
+        screen.line((_sum(hit.explanation), "dim"), indent=2)
+
+
+def hits(screen: Screen, found: Hits, explain: bool) -> None:
+    if not any(hit.relevant for hit in found):
+        screen.line(("Nothing relevant.", "bold"), (" The closest:" if found else "", "dim"))
+        if found:
+            screen.gap()
+    several_projects = len({hit.project for hit in found}) > 1
+    for number, hit in enumerate(found):
+        if number:
+            screen.gap()
+        _hit(screen, hit, several_projects, explain)
+
+
+def listing(screen: Screen, found: Listing) -> None:
+    if not found:
+        screen.line(
+            "No memories here.", (' Add one: vecmem store "…"' if screen.fancy else "", "dim")
+        )
+        return
+    several_projects = len({memory.project for memory in found}) > 1
+
+    def row(memory: Memory) -> list[Part]:
+        flags = "".join(f"({label}) " for label, _ in marks(memory))
+        who = f"{memory.speaker}: " if memory.speaker else ""
+        return [
+            (one_line(memory.id), "cyan"),
+            *([(one_line(memory.project or "global"), "dim")] if several_projects else []),
+            (
+                age(memory.created_at).removesuffix(" ago")
+                if screen.fancy
+                else day(memory.created_at),
+                "dim",
+            ),
+            (memory.tier, TIER_STYLES[memory.tier]),
+            f"{memory.retention:.2f}",
+            flags + one_line(who + memory.text[:2000], 200),
+        ]
+
+    screen.table(
+        ["id", *["project"] * several_projects, "age", "tier", "R", "text"],
+        [row(memory) for memory in found],
+    )
+    if found.total > len(found):
+        screen.line(
+            (f"{len(found)} of {counted(found.total, 'memory')}; --limit shows more.", "dim")
+        )

@@ -1,0 +1,53 @@
+"""Numbers, times and names as people say them."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from vecmem import clock
+
+TIER_STYLES = {
+    "hot": "red",
+    "warm_procedural": "magenta",
+    "warm_semantic": "yellow",
+    "warm_episodic": "green",
+    "cold": "blue",
+}
+_UNITS = ((365 * clock.DAY, "y"), (30 * clock.DAY, "mo"), (clock.DAY, "d"), (3600, "h"), (60, "m"))
+
+
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def age(when: datetime) -> str:
+    elapsed = clock.now() - when.timestamp()
+    for seconds, unit in _UNITS:
+        if abs(elapsed) >= seconds * (2 if seconds > clock.DAY else 1):
+            amount = f"{int(abs(elapsed) // seconds)}{unit}"
+            return f"{amount} ago" if elapsed > 0 else f"in {amount}"
+    return "just now"
+
+
+def day(when: datetime) -> str:
+    return f"{when:%Y-%m-%d}"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 1000:
+            return f"{count:.1f} {unit}" if unit == "MB" else f"{count:.0f} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"
+
+
+def place(project: str | None) -> str:
+    return "global" if project is None else f"project {project}"
+
+
+def quoted(id: str) -> str:
+    """An id as it would be typed in a shell."""
+    import shlex
+
+    return shlex.quote(id)

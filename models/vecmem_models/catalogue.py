@@ -1,0 +1,44 @@
+"""The models that vecmem knows by name."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Role(StrEnum):
+    """What a model is for."""
+
+    EMBEDDING = "embedding"
+    NLI = "nli"
+    RERANK = "rerank"
+
+
+class Entry(NamedTuple):
+    """A model on the Hugging Face hub, at a pinned revision."""
+
+    name: str
+    role: Role
+    repo: str
+    revision: str
+    about: str
+
+
+DEFAULT = Entry(
+    "default",
+    Role.EMBEDDING,
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    "English; small and quick",
+)
+DEFAULT_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
+# The repository lacks sentence-transformers' configuration; this is the original model's.
+DEFAULT_MAX_TOKENS = 256
+DEFAULT_WEIGHTS = "d1a01313b1f98c9c"  # as folder.py digests them
+
+CATALOGUE = {entry.name: entry for entry in (DEFAULT,)}
+
+
+def lookup(name: str) -> Entry | None:
+    """The entry with this catalogue name or repository."""
+    return next((e for e in CATALOGUE.values() if name in (e.name, e.repo)), None)

@@ -1,0 +1,1 @@
+"""Benchmarks: `make bench DATA=folder`. docs/benchmarks.md gives their methods."""

@@ -1,0 +1,1 @@
+"""The Parquet archive of cold vectors. Only files.py imports pyarrow."""

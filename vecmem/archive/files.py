@@ -1,0 +1,93 @@
+"""Write and read one Parquet file: a row for each chunk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from vecmem.errors import VecmemError
+from vecmem.home import replacing
+
+GROUP_ROWS = 2_048  # what a scan holds in memory at once
+Batch = tuple[NDArray[np.int64], NDArray[np.float32]]
+_TYPES = {
+    "id": pa.string(),
+    "project": pa.string(),
+    "text": pa.string(),
+    "offset": pa.int32(),
+    "kind": pa.string(),
+    "created_at": pa.timestamp("us", "UTC"),
+    "tags": pa.list_(pa.string()),
+    "thread": pa.string(),
+    "speaker": pa.string(),
+    "source": pa.string(),
+    "importance": pa.float64(),
+    "model": pa.string(),
+    "chunk": pa.int64(),
+}
+
+
+def _unreadable(path: Path, cause: object) -> VecmemError:
+    return VecmemError("corrupt", f"cannot read {path}: {cause}", "run `vecmem check --repair`")
+
+
+def read(path: Path, model: str, wanted: Sequence[int] | None = None) -> Iterator[Batch]:
+    """Chunk keys and their vectors, a group at a time; only groups with a `wanted` key, if given."""
+    try:
+        with pq.ParquetFile(os.fspath(path), page_checksum_verification=True) as file:
+            if (file.schema_arrow.metadata or {}).get(b"vecmem.model") != model.encode():
+                raise ValueError("it holds another model's vectors")
+            for group in range(file.num_row_groups):
+                keys = _values(file, group, "chunk", np.int64)
+                if wanted is None or np.isin(keys, wanted).any():
+                    yield keys, _values(file, group, "vector", np.float32).reshape(len(keys), -1)
+    except FileNotFoundError:
+        raise _unreadable(path, "the file is missing") from None
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        raise _unreadable(path, error) from error
+
+
+def _values(file: Any, group: int, name: str, dtype: type[Any]) -> NDArray[Any]:
+    # Through the buffer: `to_numpy` imports pandas wherever that is installed.
+    column = file.read_row_group(group, [name], use_threads=False).column(0).chunk(0)
+    flat = column.flatten() if name == "vector" else column
+    return np.frombuffer(flat.buffers()[1], dtype, len(flat) + flat.offset)[flat.offset :]
+
+
+def write(
+    path: Path, rows: Sequence[Mapping[str, Any]], vectors: Sequence[bytes], model: str
+) -> None:
+    """The file gets its name only when it is on disk and has been read back whole."""
+    packed = b"".join(vectors)
+    numbers = pa.Array.from_buffers(pa.float32(), len(packed) // 4, [None, pa.py_buffer(packed)])
+    columns = {name: pa.array([row[name] for row in rows], type) for name, type in _TYPES.items()}
+    columns["vector"] = pa.FixedSizeListArray.from_arrays(numbers, len(vectors[0]) // 4)
+    table = pa.table(columns, metadata={"vecmem.model": model})
+    with replacing(path) as draft:
+        with draft.open("wb") as file:
+            pq.write_table(
+                table,
+                file,
+                row_group_size=GROUP_ROWS,
+                compression=dict.fromkeys(
+                    [*_TYPES, "tags.list.element"], "zstd"
+                ),  # floats do not shrink
+                use_dictionary=["project", "kind", "thread", "speaker", "source", "model"],
+                write_page_checksum=True,
+            )
+            file.flush()
+            os.fsync(file.fileno())
+        batches = list(read(draft, model))
+        keys = [key for batch, _ in batches for key in batch.tolist()]
+        if (
+            keys != [row["chunk"] for row in rows]
+            or b"".join(m.tobytes() for _, m in batches) != packed
+        ):
+            raise VecmemError("io_error", f"{path} did not read back as written", "check the disk")

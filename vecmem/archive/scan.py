@@ -1,0 +1,59 @@
+"""Search the archive by meaning, holding one row group in memory at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecmem.active_model import stored_model
+from vecmem.archive import files
+from vecmem.errors import VecmemError
+from vecmem.home import ARCHIVE
+from vecmem.store import archives
+from vecmem.store.database import Sql
+from vecmem.workspace import Workspace
+
+
+class Cosines:
+    """A query's cosine with every archived chunk. `keys` is sorted."""
+
+    def __init__(self, keys: NDArray[np.int64], cosines: NDArray[np.float32]) -> None:
+        self._keys, self._cosines = keys, cosines
+        self.ranked = keys[np.argsort(-cosines)]
+
+    def of(self, chunk: int) -> float | None:
+        at = int(self._keys.searchsorted(chunk))
+        return (
+            float(self._cosines[at]) if at < len(self._keys) and self._keys[at] == chunk else None
+        )
+
+
+def _paths(sql: Sql, home: Path) -> list[Path]:
+    return [home / ARCHIVE / file.name for file in archives.every(sql)]
+
+
+def scan(
+    sql: Sql, workspace: Workspace, vectors: Sequence[bytes], notices: list[str]
+) -> list[Cosines]:
+    model = stored_model(sql)
+    queries = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), -1)
+    keys, cosines = [np.empty(0, np.int64)], [np.empty((0, len(queries)), np.float32)]
+    paths = _paths(sql, workspace.home)
+    for path in paths:  # grows if a prune replaces a file meanwhile
+        try:
+            for chunks, matrix in files.read(path, model.fingerprint if model else ""):
+                keys.append(chunks)
+                cosines.append(np.einsum("cd,qd->cq", matrix, queries))
+        except VecmemError as error:
+            with workspace.db.read() as fresh:
+                current = _paths(fresh, workspace.home)
+            paths.extend([other for other in current if other not in paths])
+            if path in current:
+                notices.append(
+                    f"some cold memories are found by keyword only: {error.message} ({error.hint})"
+                )
+    unique, first = np.unique(np.concatenate(keys), return_index=True)
+    return [Cosines(unique, column) for column in np.concatenate(cosines)[first].T]

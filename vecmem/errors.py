@@ -1,0 +1,47 @@
+"""The one exception that vecmem raises on purpose."""
+
+from __future__ import annotations
+
+import errno
+
+
+class VecmemError(Exception):
+    """A failure with a stable `code`, a `message` that names the cause, and a `hint`."""
+
+    def __init__(self, code: str, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+
+    def __reduce__(self) -> tuple[type[VecmemError], tuple[str, str, str]]:
+        return VecmemError, (self.code, self.message, self.hint)
+
+    def to_json(self) -> dict[str, object]:
+        return {"ok": False, "error": self.code, "message": self.message, "hint": self.hint}
+
+
+def invalid(message: str, hint: str = "") -> VecmemError:
+    return VecmemError("invalid_input", message, hint)
+
+
+def disk_full(path: object) -> VecmemError:
+    return VecmemError(
+        "disk_full", f"the disk is full: cannot write {path}", "free some space and try again"
+    )
+
+
+def from_os_error(error: OSError, path: object = None) -> VecmemError:
+    where = path or error.filename or "a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return disk_full(where)
+    code = "not_found" if isinstance(error, FileNotFoundError) else "io_error"
+    return VecmemError(
+        code, f"{where}: {error.strerror or error}", "check the path and its permissions"
+    )
+
+
+def brief(value: object) -> str:
+    """A bad value as an error message quotes it."""
+    shown = repr(value)
+    return shown if len(shown) <= 60 else shown[:59] + "…"

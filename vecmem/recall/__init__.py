@@ -1,0 +1,1 @@
+"""Recall: answer.py runs it, query.py reads the question, gather.py finds, scoring.py ranks."""

@@ -1,0 +1,129 @@
+"""`recall`: rank, dress the best as hits, and credit those that were relevant."""
+
+from __future__ import annotations
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from vecmem import clock, embedding, fields, lifecycle
+from vecmem.errors import VecmemError
+from vecmem.filters import Filters, to_scope
+from vecmem.memory import Memory, describe
+from vecmem.recall import scoring
+from vecmem.recall.gather import Effort
+from vecmem.recall.ranking import rank, ready_model
+from vecmem.recall.scoring import Explanation, Scored
+from vecmem.records import MAX_LIMIT, Layer, Place
+from vecmem.store import chunks, memories
+from vecmem.store.database import Sql
+from vecmem.text.terms import scan
+from vecmem.workspace import Workspace
+
+MAX_CREDITED = 3
+_SPARE = 3  # more than the limit are loaded, since retention may reorder a near-tie
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Hit(Memory):
+    """A memory that recall found. `highlights` are spans of `passage`, its best chunk."""
+
+    score: float
+    relevant: bool
+    passage: str
+    highlights: tuple[tuple[int, int], ...]
+    explanation: Explanation
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score}, relevant={self.relevant}, passage={self.passage!r})"
+
+
+class Hits(list[Hit]):
+    """The hits, best first, and how the search went."""
+
+    def __init__(
+        self, hits: list[Hit], *, by_meaning: bool, searched_archive: bool, notices: list[str]
+    ) -> None:
+        super().__init__(hits)
+        self.mode = "hybrid" if by_meaning else "keyword"
+        self.searched_archive = searched_archive
+        self.notices = notices
+        self.reinforced = False
+        self.credited: list[str] = []
+
+
+def _highlights(passage: str, matched: frozenset[str]) -> tuple[tuple[int, int], ...]:
+    spans: list[tuple[int, int]] = []
+    for start, end in (
+        sorted((t.start, t.end) for t in scan(passage) if t.text in matched) if matched else ()
+    ):
+        if spans and start <= spans[-1][1]:
+            start, end = spans[-1][0], max(end, spans.pop()[1])
+        spans.append((start, end))
+    return tuple(spans)
+
+
+def _bonus(scored: Scored, described: dict[str, Any]) -> float:
+    return float(scored.score * scoring.RETENTION * min(described["retention"], 2) / 2)
+
+
+def _hit(scored: Scored, described: dict[str, Any]) -> Hit:
+    found, bonus = scored.match.found, _bonus(scored, described)
+    passage = unicodedata.normalize("NFC", described["text"][found.start : found.stop])
+    return Hit(
+        **described,
+        score=round(scored.score + bonus, 4),
+        relevant=scored.relevant,
+        passage=passage,
+        highlights=_highlights(passage, scored.match.matched),
+        explanation=scored.explain(bonus),
+    )
+
+
+def _best(
+    sql: Sql, workspace: Workspace, order: list[Scored], limit: int, now: float
+) -> dict[int, Hit]:
+    order = order[: limit + _SPARE]
+    rows = memories.by_keys(sql, [scored.match.found.memory for scored in order])
+    pairs = list(zip(order, describe(sql, workspace, rows, now), strict=True))
+    pairs.sort(key=lambda pair: -pair[0].score - _bonus(*pair))
+    return {
+        scored.match.found.memory: _hit(scored, described) for scored, described in pairs[:limit]
+    }
+
+
+def recall(
+    workspace: Workspace,
+    query: str,
+    filters: Filters,
+    *,
+    limit: int,
+    layer: str,
+    reinforce: bool,
+    deep: bool,
+) -> Hits:
+    query, limit = fields.text("query", query), fields.whole("limit", limit, 1, MAX_LIMIT)
+    credit_as, now, notices = fields.choice("layer", layer, Layer), clock.now(), list[str]()
+    model = ready_model(workspace, notices, embedding.BATCH)
+    with workspace.db.read() as sql:
+        scope = to_scope(sql, workspace, filters, now)
+        ranking = rank(
+            sql, workspace, model, query, scope, Effort.for_limit(limit), now, notices, deep=deep
+        )
+        best = _best(sql, workspace, ranking.order, limit, now)
+        if model and chunks.any_in(sql, Place.PENDING):
+            notices.append("some memories are not embedded yet, and are found by keyword only")
+    hits = Hits(
+        list(best.values()),
+        by_meaning=ranking.by_meaning,
+        searched_archive=ranking.searched_archive,
+        notices=notices,
+    )
+    due = [key for key, hit in best.items() if hit.relevant and not hit.superseded][:MAX_CREDITED]
+    if reinforce and due:
+        try:
+            credited = lifecycle.credit(workspace, due, credit_as, now, notices, brief=True)
+            hits.reinforced, hits.credited = bool(credited), [best[key].id for key in credited]
+        except VecmemError as error:
+            notices.append(f"this use was not counted: {error.message}")
+    return hits

@@ -1,0 +1,135 @@
+"""Find the day, month or year that a query names."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from vecmem.clock import DAY, moment
+
+MONTHS = (
+    "january february march april may june july august september october november december".split()
+)
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_COUNTS = "a two three four five six seven eight nine ten".split()
+_MONTH = f"(?P<m>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)\\b\\.?"
+_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<y>(?:19|20)\d\d)(?!\d)"
+_ABSOLUTE = (
+    rf"(?<![\w.]){_YEAR}[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)(?!\d)",
+    rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH},? (?:of )?{_YEAR}",
+    rf"(?:{_YEAR} ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?",
+    rf"(?<![\w.]){_YEAR}-(?P<m>\d\d)\b",
+    rf"\b(?:in|of|during|last|early|late|mid)[ -]{_MONTH}",
+    rf"\b(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
+    rf"{_YEAR} ?[年년]",
+)
+# How many of which unit ago.
+_RELATIVE = {
+    (2, "day"): "day before yesterday|그저께|그제|前天|一昨日",
+    (1, "day"): "yesterday|last night|어제|昨天|昨日|昨晚",
+    (0, "day"): "today|this morning|오늘|今天|今日",
+    (1, "week"): "last week|last weekend|지난주|지난 주|上周|上星期|先週",
+    (0, "week"): "this week|이번 주|이번주|本周|这周|今週",
+    (1, "month"): "last month|지난달|지난 달|上个月|先月",
+    (0, "month"): "this month|이번 달|이번달|本月|这个月|今月",
+    (1, "year"): "last year|작년|去年",
+}
+# Most queries name no time, and need none of the patterns above compiled.
+_CUES = {
+    "ago",
+    "last",
+    "this",
+    "today",
+    "yesterday",
+    "sept",
+    *MONTHS,
+    *(name[:3] for name in MONTHS),
+}
+# People speak of an event for days afterwards, and of a plan shortly before.
+DAYS_AFTER, DAYS_BEFORE = 7.0, 2.0
+_YEAR_LENGTH = 365.25 * DAY
+
+
+class Period(NamedTuple):
+    """A span of time, and where the query names it. `yearly` when no year was given."""
+
+    start: float
+    end: float
+    span: tuple[int, int]
+    yearly: bool = False
+
+    def _in_its_year(self, at: float) -> float:
+        return at - round((at - self.start) / _YEAR_LENGTH) * _YEAR_LENGTH if self.yearly else at
+
+    def holds(self, at: float) -> bool:
+        return self.start <= self._in_its_year(at) < self.end
+
+    def closeness(self, at: float) -> float:
+        """1 within the period, falling away outside it. A whole year says only half as much."""
+        at = self._in_its_year(at)
+        sharpness = 0.5 if self.end - self.start > 60 * DAY else 1.0
+        if at < self.start:
+            return sharpness * 0.8 * math.exp((at - self.start) / DAY / DAYS_BEFORE)
+        if at >= self.end:
+            return sharpness * 0.8 * math.exp((self.end - at) / DAY / DAYS_AFTER)
+        return sharpness
+
+
+def _bounds(year: int, month: int | None, day: int | None) -> tuple[float, float]:
+    start = datetime(year, month or 1, day or 1, tzinfo=UTC)
+    end = start + timedelta(days=1 if day else 31 if month else 366)
+    return start.timestamp(), (end if day else end.replace(day=1)).timestamp()
+
+
+def _absolute(match: re.Match[str], latest: float) -> Period:
+    parts = match.groupdict()
+    name, day, year = parts.get("m"), parts.get("d"), parts.get("y")
+    month = None
+    if name:
+        month = int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3].lower()) + 1
+    start, end = _bounds(
+        int(year) if year else moment(latest).year, month, int(day) if day else None
+    )
+    if not year and start > latest + 31 * DAY:
+        start, end = _bounds(moment(latest).year - 1, month, int(day) if day else None)
+    return Period(start, end, match.span(), yearly=not year)
+
+
+def _ago(count: int, unit: str, now: float) -> tuple[float, float]:
+    today = moment(now)
+    if unit == "year":
+        return _bounds(today.year - count, None, None)
+    if unit == "month":
+        year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
+        return _bounds(year, month + 1, None)
+    start = now // DAY - (count if unit == "day" else today.weekday() + 7 * count)
+    return start * DAY, (start + (1 if unit == "day" else 7)) * DAY
+
+
+def find_period(text: str, now: float, latest: float) -> Period | None:
+    """A date with no year is placed at or before `latest`, the newest memory's time."""
+    words = set(re.findall(r"[a-z]+|\d{4}", text.lower()))
+    if text.isascii() and words.isdisjoint(_CUES) and not any(w[:2] in ("19", "20") for w in words):
+        return None
+    for pattern in _ABSOLUTE:
+        if match := re.search(pattern, text, re.IGNORECASE | re.ASCII):
+            try:
+                return _absolute(match, latest)
+            except ValueError:  # 31 February, or a version number
+                continue
+    counted = rf"\b(\d\d?|{'|'.join(_COUNTS)}) (day|week|month|year)s? ago\b"
+    if match := re.search(counted, text, re.IGNORECASE | re.ASCII):
+        count = int(match[1]) if match[1].isdigit() else _COUNTS.index(match[1].lower()) + 1
+        return Period(*_ago(count, match[2].lower(), now), match.span())
+    if match := re.search(rf"\blast ({'|'.join(_WEEKDAYS)})\b", text, re.IGNORECASE | re.ASCII):
+        back = (moment(now).weekday() - _WEEKDAYS.index(match[1].lower()) - 1) % 7 + 1
+        return Period(*_ago(back, "day", now), match.span())
+    for (count, unit), phrases in _RELATIVE.items():
+        if match := re.search(rf"(?<![a-z])(?:{phrases})(?![a-z])", text, re.IGNORECASE):
+            return Period(*_ago(count, unit, now), match.span())
+    return None

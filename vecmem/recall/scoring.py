@@ -1,0 +1,224 @@
+"""Score fusion, as pure functions. docs/recall.md gives the reasons for its shape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from vecmem.recall.periods import MONTHS
+from vecmem.recall.query import Query
+from vecmem.store.search import Found
+from vecmem.text.stems import stem
+
+KEYWORD = 0.7  # beside a similarity's 1
+K1, B, USUAL_LENGTH = 0.9, 0.4, 20  # bm25; the length is in terms
+UNSEEN_TERM = 0.6  # a word that no memory has says less than a rare one
+PRIOR_CHUNKS = 20  # keeps idf sensible in a store of three notes
+UNREADABLE_TRUST = 0.15
+
+# A turn's context, beside its own score's 1. A note is its own context.
+NEIGHBOURS = {-2: 0.1, -1: 0.4, 1: 0.2, 2: 0.1}
+NEARBY_WORDS, THREAD_WORDS, THREAD_BEST = 0.25, 0.3, 0.2
+_TOTAL = 1 + sum(NEIGHBOURS.values()) + THREAD_BEST + (NEARBY_WORDS + THREAD_WORDS) / 2
+SHORT_TURN = 0.02
+
+# Factors, so that they lift a match and never make one.
+SPEAKER, DATE, SAYS_WHEN, RETENTION = 0.25, 0.6, 0.15, 0.01
+WITHOUT_SUBJECT = 0.5  # what they lift in "what happened yesterday?", whose words match nothing
+_TIME_TERMS = frozenset(
+    map(
+        stem,
+        [
+            *"yesterday today tonight tomorrow ago last next recently since week weekend month year".split(),
+            *MONTHS,
+        ],
+    )
+)
+
+
+class Keywords(NamedTuple):
+    """Each query term's idf, and its share of the query for notes and for turns."""
+
+    idf: dict[str, float]
+    for_notes: dict[str, float]
+    for_turns: dict[str, float]
+
+
+class Match(NamedTuple):
+    """How well one chunk answers a query by itself."""
+
+    found: Found
+    similarity: float | None
+    keyword: float
+    coverage: float
+    matched: frozenset[str]
+    own: float
+
+
+class Explanation(NamedTuple):
+    """The parts of a score. All from `meaning` on add up to it."""
+
+    cosine: float | None
+    bm25: float
+    matched: tuple[str, ...]
+    meaning: float
+    keywords: float
+    context: float
+    speaker: float
+    date: float
+    retention: float = 0.0
+
+
+class Scored(NamedTuple):
+    match: Match
+    score: float
+    relevant: bool
+    context: float
+    speaker: float
+    date: float
+    weight: float
+
+    def explain(self, retention: float) -> Explanation:
+        keywords = self.weight * KEYWORD * self.match.keyword
+        parts = (
+            self.weight * self.match.own - keywords,
+            keywords,
+            self.context,
+            self.speaker,
+            self.date,
+            retention,
+        )
+        cosine = self.match.found.cosine
+        return Explanation(
+            None if cosine is None else round(cosine, 4),
+            round(self.match.keyword, 4),
+            tuple(sorted(self.match.matched)),
+            *(round(part, 4) for part in parts),
+        )
+
+
+def idf(holders: float, chunks: int) -> float:
+    return math.log(1 + (max(chunks - holders, 0) + PRIOR_CHUNKS + 0.5) / (holders + 0.5))
+
+
+def weigh(query: Query, holders: Mapping[str, float], chunks: int) -> Keywords:
+    """Dividing by the query's whole idf keeps one incidental word from burying a paraphrase."""
+    worth = {
+        term: weight * idf(holders[term], chunks) * (1 if holders[term] else UNSEEN_TERM)
+        for term, weight in query.weights.items()
+        if holders[term] or term not in query.joined
+    }
+
+    def shares(terms: list[str]) -> dict[str, float]:
+        total = sum(worth[term] for term in terms)
+        return {term: worth[term] / total for term in terms if holders[term]}
+
+    return Keywords(worth, shares(list(worth)), shares([t for t in worth if t not in query.names]))
+
+
+def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float], float]) -> Match:
+    shares = (
+        keywords.for_notes
+        if found.thread is None and found.speaker not in query.speakers
+        else keywords.for_turns
+    )
+    terms = found.terms.split()
+    matched = frozenset(shares.keys() & terms)
+    damping = K1 * (1 - B + B * len(terms) / USUAL_LENGTH)
+    keyword = coverage = 0.0
+    for term in matched:
+        count = terms.count(term)
+        keyword += shares[term] * count * (K1 + 1) / (count + damping)
+        coverage += shares[term]
+    if found.cosine is None:
+        similarity, meaning = None, 0.0
+    else:
+        similarity = scale(found.cosine)
+        meaning = max(similarity, 0) * max(query.readable, UNREADABLE_TRUST)
+    return Match(found, similarity, keyword, coverage, matched, meaning + KEYWORD * keyword)
+
+
+def best_chunks(matches: Iterable[Match]) -> dict[int, Match]:
+    """A memory is ranked by its best chunk."""
+    best: dict[int, Match] = {}
+    for candidate in matches:
+        known = best.get(candidate.found.memory)
+        if known is None or candidate.own > known.own:
+            best[candidate.found.memory] = candidate
+    return best
+
+
+def cues(found: Found, query: Query) -> tuple[float, float]:
+    """The factors for a named speaker, and for a named or asked-for date."""
+    speaker = SPEAKER if found.speaker in query.speakers else 0.0
+    date = DATE * query.period.closeness(found.created_at) if query.period else 0.0
+    if (
+        query.asks_when
+        and found.thread is not None
+        and not _TIME_TERMS.isdisjoint(found.terms.split())
+    ):
+        date += SAYS_WHEN
+    return speaker, date
+
+
+def _thread_scores(
+    best: Mapping[int, Match], shares: Mapping[str, float]
+) -> dict[tuple[int, str], float]:
+    counts: dict[tuple[int, str], dict[str, int]] = {}
+    peaks: dict[tuple[int, str], float] = {}
+    for turn in best.values():
+        if turn.found.thread is not None:
+            thread = turn.found.project, turn.found.thread
+            peaks[thread] = max(peaks.get(thread, 0.0), turn.own)
+            seen = counts.setdefault(thread, {})
+            for term in turn.matched:
+                seen[term] = seen.get(term, 0) + 1
+    return {
+        thread: THREAD_BEST * peaks[thread]
+        + THREAD_WORDS * sum(shares[term] * n * 2.2 / (n + 1.2) for term, n in seen.items())
+        for thread, seen in counts.items()
+    }
+
+
+def _in_context(
+    turn: Match,
+    best: Mapping[int, Match],
+    around: Mapping[int, int | None],
+    shares: Mapping[str, float],
+) -> float:
+    """`around` maps an offset to the memory there, or to None past the end of the thread."""
+    total, words = turn.own, turn.matched
+    for offset, weight in NEIGHBOURS.items():
+        key = around.get(offset, -1)
+        neighbour = turn if key is None else best.get(key)
+        total += weight * (neighbour.own if neighbour else turn.own / 3)
+        words |= neighbour.matched if neighbour else frozenset()
+    brevity = SHORT_TURN * math.log(41 / (1 + min(turn.found.terms.count(" ") + 1, 40)))
+    return total + NEARBY_WORDS * sum(shares[term] for term in words) - brevity * _TOTAL
+
+
+def rank(
+    best: Mapping[int, Match],
+    neighbours: Mapping[int, Mapping[int, int | None]],
+    query: Query,
+    keywords: Keywords,
+    is_relevant: Callable[[Match], bool],
+) -> dict[int, Scored]:
+    threads = _thread_scores(best, keywords.for_turns)
+    scored = {}
+    for key, candidate in best.items():
+        found, base = candidate.found, candidate.own
+        if found.thread is not None:
+            in_context = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
+            base = max(0.0, in_context + threads[found.project, found.thread]) / _TOTAL
+        if not query.subject and (query.period or query.speakers):
+            base = WITHOUT_SUBJECT + base / 4
+        lifted = query.weight * base
+        speaker, date = (lifted * factor for factor in cues(found, query))
+        context = query.weight * (base - candidate.own)
+        score = lifted + speaker + date
+        scored[key] = Scored(
+            candidate, score, is_relevant(candidate), context, speaker, date, query.weight
+        )
+    return scored

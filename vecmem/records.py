@@ -1,0 +1,139 @@
+"""The vocabulary: what goes into the store, and the limits on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, StrEnum
+from typing import Final, Literal, NamedTuple
+
+MAX_TEXT_BYTES = 1_048_576
+MAX_NAME_LENGTH = 512  # ids, threads, speakers, projects and tags
+MAX_SOURCE_LENGTH = 4_096
+MAX_TAGS = 100
+MAX_LIMIT = 1_000  # hits from one recall
+
+
+class Kind(StrEnum):
+    """What sort of thing a memory is."""
+
+    SEMANTIC = "semantic"
+    EPISODIC = "episodic"
+    PROCEDURAL = "procedural"
+    SELF = "self"
+
+
+class Privacy(StrEnum):
+    """Where a memory may go: secret, sensitive, personal, general, public."""
+
+    P0 = "P0"
+    P1 = "P1"
+    P2 = "P2"
+    P3 = "P3"
+    P4 = "P4"
+
+
+class Layer(StrEnum):
+    """How a memory was used: asked for, drawn on in an answer, or credited afterwards."""
+
+    EXPLICIT = "explicit"
+    IMPLICIT = "implicit"
+    REFLECTION = "reflection"
+
+
+class Tier(StrEnum):
+    """How much a memory is in use. Only cold ones leave the hot index."""
+
+    HOT = "hot"
+    WARM_PROCEDURAL = "warm_procedural"
+    WARM_SEMANTIC = "warm_semantic"
+    WARM_EPISODIC = "warm_episodic"
+    COLD = "cold"
+
+
+class Place(StrEnum):
+    """Where a memory's vectors are."""
+
+    HOT = "hot"
+    ARCHIVED = "archived"
+    PENDING = "pending"
+    SEALED = "sealed"
+
+
+class _Current(Enum):
+    CURRENT = "current"
+
+
+CURRENT: Final = _Current.CURRENT
+"""As a `project`: the one that the working folder belongs to. `None` means global."""
+
+ProjectChoice = str | None | Literal[_Current.CURRENT]
+Progress = Callable[[str, int, int | None], None]
+"""Called with the name of a step, how much of it is done, and its total if that is known."""
+
+
+class Use(NamedTuple):
+    """One use of a memory. `weight` is what it adds to N in the retention formula."""
+
+    at: datetime
+    layer: Layer
+    weight: float = 1.0
+
+
+class Revision(NamedTuple):
+    """A text that an edit replaced."""
+
+    text: str
+    replaced_at: datetime
+
+
+class Link(NamedTuple):
+    """A mark that ties a memory to another: its successor, or one that it contradicts."""
+
+    id: str | None
+    project: ProjectChoice = CURRENT
+    at: datetime | None = None
+    reason: str = ""
+    dismissed: bool = False
+
+
+class Past(NamedTuple):
+    """What happened to a memory in the store that it comes from."""
+
+    entered_at: datetime | None = None
+    edited_at: datetime | None = None
+    touched_at: datetime | None = None
+    forgotten_at: datetime | None = None
+    forgotten: bool = False
+    auto_id: bool = False
+    use_log: tuple[Use, ...] = ()
+    history: tuple[Revision, ...] = ()
+    superseded_by: tuple[Link, ...] = ()
+    conflicts: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A memory on its way in. A field left at None keeps its stored value, or gets its default."""
+
+    text: str
+    id: str | None = None
+    kind: Kind | None = None
+    project: ProjectChoice = CURRENT
+    created_at: datetime | None = None
+    thread: str | None = None
+    position: int | None = None
+    speaker: str | None = None
+    source_key: str | None = None
+    tags: tuple[str, ...] | None = None
+    source: str | None = None
+    importance: float | None = None
+    emotion: float | None = None
+    privacy: Privacy | None = None
+    pinned: bool | None = None
+    file: str | None = None
+    file_digest: str | None = None
+    model: str | None = None
+    vectors: tuple[bytes, ...] | None = None
+    past: Past | None = None

@@ -1,0 +1,133 @@
+"""Chunks, and the keyword indexes that must move in step with them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vecmem.records import Place
+from vecmem.store import schema, vectors
+from vecmem.store.database import Sql, column, keys_json, one, rows
+
+WORDS = {Place.HOT: "live_words", Place.PENDING: "live_words", Place.ARCHIVED: "archived_words"}
+# A memory counts as pending while any of its chunks is, and so on down this list.
+_PRECEDENCE = (Place.SEALED, Place.PENDING, Place.ARCHIVED, Place.HOT)
+
+
+class Chunk(NamedTuple):
+    key: int
+    memory: int
+    start: int
+    stop: int
+    place: Place
+    archive: int | None
+    terms: str
+
+
+def _select(sql: Sql, where: str, parameters: tuple[str | int, ...]) -> list[Chunk]:
+    query = f"SELECT key, memory, start, stop, place, archive, terms FROM chunks WHERE {where}"
+    return [Chunk._make(row) for row in sql.execute(query, parameters)]
+
+
+def of_memories(sql: Sql, memories: Iterable[int]) -> list[Chunk]:
+    where = "memory IN (SELECT value FROM json_each(?)) ORDER BY memory, key"
+    return _select(sql, where, (keys_json(memories),))
+
+
+def by_keys(sql: Sql, keys: Iterable[int]) -> list[Chunk]:
+    return _select(sql, "key IN (SELECT value FROM json_each(?)) ORDER BY key", (keys_json(keys),))
+
+
+def keys_in_place(sql: Sql, place: Place, limit: int = -1) -> list[int]:
+    """Newest first."""
+    query = "SELECT key FROM chunks WHERE place = ? ORDER BY key DESC LIMIT ?"
+    return column(sql, query, (str(place), limit))
+
+
+def in_archive(sql: Sql, archive: int) -> list[Chunk]:
+    return _select(sql, "archive = ? ORDER BY key", (archive,))
+
+
+def count(sql: Sql, *places: Place) -> int:
+    where = f"WHERE place IN ({', '.join('?' * len(places))})" if places else ""
+    return int(one(sql, f"SELECT count(*) FROM chunks {where}", tuple(map(str, places))))
+
+
+def any_in(sql: Sql, place: Place) -> bool:
+    return bool(one(sql, "SELECT 1 FROM chunks WHERE place = ? LIMIT 1", (str(place),)))
+
+
+def places(sql: Sql, memories: Iterable[int] | None = None) -> dict[int, Place]:
+    """Where each memory's vectors are."""
+    query, parameters = "SELECT DISTINCT memory, place FROM chunks", []
+    if memories is not None:
+        query += " WHERE memory IN (SELECT value FROM json_each(?))"
+        parameters.append(keys_json(memories))
+    named = {str(place): place for place in Place}
+    found: dict[int, Place] = {}
+    for memory, name in rows(sql, query, parameters):
+        place = named[name]
+        found[memory] = (
+            min(place, found[memory], key=_PRECEDENCE.index) if memory in found else place
+        )
+    return found
+
+
+def _index(sql: Sql, place: Place, key: int, terms: str) -> None:
+    if table := WORDS.get(place):
+        sql.execute(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", (key, terms))
+
+
+def _unindex(sql: Sql, chunk: Chunk) -> None:
+    if table := WORDS.get(chunk.place):
+        query = f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)"
+        sql.execute(query, (chunk.key, chunk.terms))
+
+
+def add(sql: Sql, memory: int, start: int, stop: int, terms: str, place: Place) -> int:
+    sql.execute(
+        "INSERT INTO chunks (memory, start, stop, place, terms) VALUES (?, ?, ?, ?, ?)",
+        (memory, start, stop, str(place), terms),
+    )
+    key = sql.last_insert_rowid()
+    _index(sql, place, key, terms)
+    return key
+
+
+def remove(sql: Sql, memory: int) -> None:
+    """Take a memory out of every index."""
+    gone = of_memories(sql, [memory])
+    for chunk in gone:
+        _unindex(sql, chunk)
+    vectors.remove(sql, [chunk.key for chunk in gone if chunk.place == Place.HOT])
+    sql.execute("DELETE FROM chunks WHERE memory = ?", (memory,))
+
+
+def move(sql: Sql, moved: list[Chunk], place: Place, archive: int | None = None) -> None:
+    """Record a new place. Moving to the hot index goes through `make_hot`."""
+    crossing = sorted(chunk for chunk in moved if WORDS.get(chunk.place) != WORDS.get(place))
+    for chunk in crossing:
+        _unindex(sql, chunk)
+    for chunk in crossing:
+        _index(sql, place, chunk.key, chunk.terms)
+    vectors.remove(sql, [chunk.key for chunk in moved if chunk.place == Place.HOT])
+    sql.execute(
+        "UPDATE chunks SET place = ?, archive = ? WHERE key IN (SELECT value FROM json_each(?))",
+        (str(place), archive, keys_json(chunk.key for chunk in moved)),
+    )
+
+
+def make_hot(sql: Sql, embedded: dict[int, bytes]) -> int:
+    """Put vectors in the hot index, passing over chunks that are gone or there already."""
+    due = [c for c in by_keys(sql, embedded) if c.place in (Place.PENDING, Place.ARCHIVED)]
+    if due:
+        move(sql, due, Place.HOT)
+        vectors.add(sql, {chunk.key: embedded[chunk.key] for chunk in due})
+    return len(due)
+
+
+def rebuild_words(sql: Sql) -> None:
+    """Make the keyword indexes anew. A deleted word stays in an FTS5 index until then."""
+    for part in ("live", "archived"):
+        sql.execute(f"DROP TABLE IF EXISTS {part}_words; {schema.words_table(part)}")
+        sql.execute(f"INSERT INTO {part}_words ({part}_words) VALUES ('rebuild')")

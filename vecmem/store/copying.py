@@ -1,0 +1,56 @@
+"""Whole-database copies, through SQLite: opening the live file otherwise would drop its locks."""
+
+from __future__ import annotations
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+import apsw
+
+from vecmem.errors import VecmemError
+from vecmem.store import archives, audit
+from vecmem.store.archives import ArchiveFile
+from vecmem.store.database import Database, Sql, connect, explain, migrate, one
+
+
+def _contents(sql: Sql) -> tuple[int, list[ArchiveFile]]:
+    return one(sql, "SELECT count(*) FROM memories"), archives.every(sql)
+
+
+def snapshot(db: Database, path: Path) -> tuple[int, list[ArchiveFile]]:
+    """Copy one consistent view to a new file; gives its memories' count and its archive files."""
+    with db.connection() as sql:
+        sql.execute("VACUUM INTO ?", (str(path),))
+        with closing(connect(path, read_only=True)) as copy:
+            return _contents(copy)
+
+
+def verify(path: Path) -> tuple[int, list[ArchiveFile]]:
+    """Bring a copy up to this release's schema, and refuse it if it is damaged or newer."""
+    try:
+        with closing(connect(path)) as sql:
+            if not sql.pragma("user_version"):
+                raise VecmemError("corrupt", "its database is not a vecmem store")
+            migrate(sql, Path(path.name), 0)
+            if faults := audit.structural_faults(sql):
+                raise VecmemError("corrupt", f"its database is damaged: {faults[0]}")
+            return _contents(sql)
+    except apsw.Error as error:
+        raise explain(error, Path(path.name)) from error
+
+
+def overwrite(db: Database, path: Path) -> None:
+    """Replace the live store's content in one transaction, which other processes see whole."""
+    deadline = time.monotonic() + db.wait
+    with (
+        db.connection() as sql,
+        closing(connect(path, read_only=True)) as source,
+        sql.backup("main", source, "main") as copy,
+    ):
+        while not copy.done:
+            try:
+                copy.step()
+            except apsw.BusyError:
+                if time.monotonic() >= deadline:
+                    raise

@@ -1,0 +1,234 @@
+"""Connections and transactions."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from vecmem.errors import VecmemError, disk_full
+from vecmem.store import schema
+
+Sql = apsw.Connection
+
+BRIEF_WAIT = 0.4  # seconds; for writes that an answer can do without
+_POLL_MS = 15
+_READ_WAIT_MS = 5_000
+
+
+def keys_json(keys: Iterable[int]) -> str:
+    """Any number of keys as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return f"[{','.join(map(str, keys))}]"
+
+
+def one(sql: Sql, query: str, parameters: Any = ()) -> Any:
+    """The first column of the first row, or None."""
+    rows = sql.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def rows(sql: Sql, query: str, parameters: Any = ()) -> list[Any]:
+    return sql.execute(query, parameters).fetchall()
+
+
+def column(sql: Sql, query: str, parameters: Any = ()) -> list[Any]:
+    return [row[0] for row in sql.execute(query, parameters)]
+
+
+def file_bytes(sql: Sql) -> int:
+    return int(sql.pragma("page_count") * sql.pragma("page_size"))
+
+
+def _sqlite_vec() -> str:
+    # Importing the package would import numpy, which most commands never need.
+    spec = importlib.util.find_spec("sqlite_vec")
+    if spec is None or spec.origin is None:
+        raise VecmemError("broken_install", "sqlite-vec is not installed", "reinstall vecmem")
+    return os.path.join(os.path.dirname(spec.origin), "vec0")
+
+
+def explain(error: apsw.Error, path: Path) -> VecmemError:
+    if isinstance(error, apsw.BusyError):
+        return VecmemError(
+            "busy",
+            f"the store is locked: another process is writing to {path}",
+            "try again when it has finished",
+        )
+    if isinstance(error, apsw.FullError) or "disk is full" in str(error):
+        return disk_full(path)
+    if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
+        return VecmemError(
+            "unwritable",
+            f"cannot open {path} for writing: {error}",
+            "check its permissions; in a sandbox, allow writes to its folder or use the MCP tools",
+        )
+    if isinstance(error, apsw.IOError):
+        return VecmemError("io_error", f"cannot read or write {path}: {error}", "is the disk full?")
+    return VecmemError(
+        "corrupt",
+        f"{path} is damaged or is not a vecmem store: {error}",
+        "try `vecmem check --repair`, or `vecmem restore` with a backup",
+    )
+
+
+def stored_version(sql: Sql, path: Path) -> int:
+    """The schema version, once it is sure that this release may touch the file."""
+    version, application, tables = rows(
+        sql,
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)"
+        " FROM pragma_user_version, pragma_application_id",
+    )[0]
+    if tables and application != schema.APPLICATION_ID:
+        raise VecmemError(
+            "not_a_store", f"{path} belongs to another program", "choose another folder with --home"
+        )
+    if version > len(schema.MIGRATIONS):
+        raise VecmemError(
+            "newer_store",
+            f"{path} has schema version {version}, from a newer vecmem; "
+            f"this one reads up to {len(schema.MIGRATIONS)}",
+            "upgrade vecmem; the store was not changed",
+        )
+    return int(version)
+
+
+def connect(path: Path, *, read_only: bool = False) -> Sql:
+    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+    sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY if read_only else flags)
+    sql.set_busy_timeout(_READ_WAIT_MS)
+    sql.enable_load_extension(True)
+    sql.load_extension(_sqlite_vec())
+    sql.enable_load_extension(False)
+    return sql
+
+
+def insist(sql: Sql, statement: str, wait: float) -> None:
+    """Run a statement that needs the write lock.
+
+    SQLite's own waiting backs off to long sleeps, which starves a writer among many, and
+    cannot be interrupted.
+    """
+    deadline = time.monotonic() + wait
+    sql.set_busy_timeout(_POLL_MS)
+    try:
+        while True:
+            try:
+                sql.execute(statement).fetchall()
+                return
+            except apsw.BusyError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.001)
+    finally:
+        sql.set_busy_timeout(_READ_WAIT_MS)
+
+
+@contextmanager
+def _committing(sql: Sql) -> Iterator[None]:
+    try:
+        yield
+        sql.execute("COMMIT")
+    finally:
+        if sql.in_transaction:
+            with suppress(apsw.Error):
+                sql.execute("ROLLBACK")
+
+
+def migrate(sql: Sql, path: Path, wait: float) -> None:
+    version = stored_version(sql, path)
+    if version == len(schema.MIGRATIONS):
+        return
+    if version == 0:
+        sql.pragma("page_size", 8192)  # five 384-float vectors a page; the default fits two
+        insist(sql, "PRAGMA journal_mode = WAL", wait)
+    insist(sql, "BEGIN IMMEDIATE", wait)
+    with _committing(sql):
+        for step in schema.MIGRATIONS[stored_version(sql, path) :]:
+            step(sql)
+        sql.pragma("user_version", len(schema.MIGRATIONS))
+
+
+class Database:
+    """The store's file. Each transaction borrows a connection, so threads never share one."""
+
+    def __init__(self, path: Path, wait: float) -> None:
+        self.path = path
+        self.wait = wait
+        self._idle: list[Sql] = []
+
+    def _open(self) -> Sql:
+        sql = connect(self.path)
+        try:
+            migrate(sql, self.path, self.wait)
+            sql.execute(
+                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;"
+                "PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY"
+            ).fetchall()
+        except BaseException:
+            sql.close()
+            raise
+        return sql
+
+    @contextmanager
+    def connection(self) -> Iterator[Sql]:
+        """A connection outside any transaction."""
+        try:
+            try:
+                sql = self._idle.pop()
+            except IndexError:
+                sql = self._open()
+            try:
+                yield sql
+            finally:
+                self._idle.append(sql)
+        except apsw.Error as error:
+            raise explain(error, self.path) from error
+
+    @contextmanager
+    def read(self) -> Iterator[Sql]:
+        """One consistent view, which no writer can block."""
+        with self.connection() as sql:
+            sql.execute("BEGIN")
+            with _committing(sql):
+                yield sql
+
+    @contextmanager
+    def write(self, *, brief: bool = False, durable: bool = True) -> Iterator[Sql]:
+        """All or nothing. Without `durable`, a power cut (though no crash) may undo it."""
+        with self.connection() as sql:
+            sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            insist(sql, "BEGIN IMMEDIATE", min(BRIEF_WAIT, self.wait) if brief else self.wait)
+            with _committing(sql):
+                # A newer release may have migrated the store since this process opened it.
+                if sql.pragma("user_version") != len(schema.MIGRATIONS):
+                    stored_version(sql, self.path)
+                yield sql
+
+    def vacuum(self, wait: float) -> bool:
+        """Rewrite the file without its free space. False if a reader still holds old pages."""
+        with self.connection() as sql:
+            sql.pragma("temp_store", "FILE")  # the copy is as large as the store
+            try:
+                insist(sql, "VACUUM", wait)
+            finally:
+                sql.pragma("temp_store", "MEMORY")
+            deadline = time.monotonic() + wait
+            sql.set_busy_timeout(_POLL_MS * 10)
+            try:
+                while one(sql, "PRAGMA wal_checkpoint(TRUNCATE)"):
+                    if time.monotonic() >= deadline:
+                        return False
+                    time.sleep(0.02)  # lets writers in, which a waiting checkpoint blocks
+                return True
+            finally:
+                sql.set_busy_timeout(_READ_WAIT_MS)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()

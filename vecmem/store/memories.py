@@ -1,0 +1,170 @@
+"""Rows of `memories`, with their earlier texts."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from vecmem.store.database import Sql, column, keys_json, one, rows
+from vecmem.store.scope import Scope
+
+
+class Row(NamedTuple):
+    """A memory as the table holds it; schema.py explains the columns."""
+
+    key: int
+    project: int
+    id: str
+    kind: str
+    privacy: str
+    created_at: float
+    entered_at: float
+    touched_at: float
+    edited_at: float | None = None
+    forgotten_at: float | None = None
+    last_used_at: float | None = None
+    use_count: int = 0
+    use_weight: float = 0.0
+    importance: float = 0.5
+    emotion: float = 0.0
+    pinned: bool = False
+    protected: bool = False
+    thread: str | None = None
+    position: int | None = None
+    speaker: str | None = None
+    source_key: str | None = None
+    identity: bytes | None = None
+    imported: bytes | None = None
+    source: str | None = None
+    file: str | None = None
+    file_digest: str | None = None
+    tags: str = "[]"
+    sealed: bytes | None = None
+    text: str = ""
+
+    @property
+    def tag_list(self) -> tuple[str, ...]:
+        return decode_tags(self.tags)
+
+    @property
+    def stated_at(self) -> float:
+        """When its present text was said."""
+        return self.created_at if self.edited_at is None else self.edited_at
+
+
+def decode_tags(tags: str) -> tuple[str, ...]:
+    return () if tags == "[]" else tuple(json.loads(tags))
+
+
+def encode_tags(tags: Iterable[str]) -> str:
+    return json.dumps(list(tags), ensure_ascii=False)
+
+
+_SELECT = f"SELECT {', '.join(f'm.{name}' for name in Row._fields)} FROM memories m"
+_WRITTEN = Row._fields[1:]
+_INSERT = f"INSERT INTO memories ({', '.join(_WRITTEN)}) VALUES ({', '.join('?' * len(_WRITTEN))})"
+_UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _WRITTEN)} WHERE key = ?"
+ORDERS = {
+    "newest": "m.created_at DESC, m.key DESC",
+    "oldest": "m.created_at, m.key",
+    "used": "m.last_used_at DESC, m.key DESC",
+    "uses": "m.use_count DESC, m.key DESC",
+    "importance": "m.importance DESC, m.key DESC",
+    "id": "m.id, m.project",
+}
+
+
+def _select(sql: Sql, where: str, parameters: Any) -> list[Row]:
+    return [Row._make(row) for row in sql.execute(f"{_SELECT} WHERE {where}", parameters)]
+
+
+def by_keys(sql: Sql, keys: Iterable[int]) -> list[Row]:
+    """Those that exist, in the order asked for."""
+    wanted = list(keys)
+    found = _select(sql, "key IN (SELECT value FROM json_each(?))", (keys_json(wanted),))
+    by_key = {row.key: row for row in found}
+    return [by_key[key] for key in wanted if key in by_key]
+
+
+def by_id(sql: Sql, project: int, id: str) -> Row | None:
+    return next(iter(_select(sql, "project = ? AND id = ?", (project, id))), None)
+
+
+def by_source_key(sql: Sql, project: int, source_key: str) -> Row | None:
+    found = _select(sql, "+project = ? AND source_key = ? LIMIT 1", (project, source_key))
+    return next(iter(found), None)
+
+
+def by_identity(sql: Sql, project: int, identity: bytes) -> list[Row]:
+    return _select(sql, "+project = ? AND identity = ? ORDER BY key", (project, identity))
+
+
+def projects_with_id(sql: Sql, id: str) -> list[str | None]:
+    return column(
+        sql,
+        "SELECT name FROM projects p WHERE EXISTS (SELECT 1 FROM memories WHERE project = p.key AND id = ?)",
+        (id,),
+    )
+
+
+def keys_in(sql: Sql, scope: Scope, order: str = "newest", limit: int | None = None) -> list[int]:
+    where, values = scope.where()
+    return column(
+        sql,
+        f"SELECT m.key FROM memories m WHERE {where} ORDER BY {ORDERS[order]} LIMIT :limit",
+        values | {"limit": -1 if limit is None else limit},
+    )
+
+
+def count(sql: Sql, scope: Scope, at_most: int = -1) -> int:
+    where, values = scope.where()
+    query = f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {where} LIMIT {at_most})"
+    return int(one(sql, query, values))
+
+
+def forgotten_keys(sql: Sql) -> set[int]:
+    return set(column(sql, "SELECT key FROM memories WHERE forgotten_at IS NOT NULL"))
+
+
+def pages(sql: Sql, size: int = 200) -> Iterator[list[Row]]:
+    """Every memory, in the order stored."""
+    after = 0
+    while page := _select(sql, "key > ? ORDER BY key LIMIT ?", (after, size)):
+        yield page
+        after = page[-1].key
+
+
+def next_position(sql: Sql, project: int, thread: str) -> int:
+    query = "SELECT max(position) + 1 FROM memories WHERE project = ? AND thread = ?"
+    return one(sql, query, (project, thread)) or 0
+
+
+def insert(sql: Sql, row: Row) -> Row:
+    sql.execute(_INSERT, row[1:])
+    return row._replace(key=sql.last_insert_rowid())
+
+
+def update(sql: Sql, row: Row) -> None:
+    sql.execute(_UPDATE, (*row[1:], row.key))
+
+
+def mark(sql: Sql, key: int, **columns: float | bytes | None) -> None:
+    """Set a few columns, and leave the text alone."""
+    assignments = ", ".join(f"{name} = :{name}" for name in columns)
+    sql.execute(f"UPDATE memories SET {assignments} WHERE key = :key", columns | {"key": key})
+
+
+def delete(sql: Sql, key: int) -> None:
+    sql.execute("DELETE FROM memories WHERE key = ?", (key,))
+
+
+def add_revision(sql: Sql, key: int, replaced_at: float, text: str | bytes) -> None:
+    sql.execute("INSERT INTO revisions VALUES (?, ?, ?)", (key, replaced_at, text))
+
+
+def revisions(sql: Sql, key: int) -> list[tuple[float, Any]]:
+    """When each earlier text was replaced, and that text; oldest first."""
+    return rows(
+        sql, "SELECT replaced_at, text FROM revisions WHERE memory = ? ORDER BY rowid", (key,)
+    )

@@ -1,0 +1,31 @@
+"""Single values that belong to the whole store."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from vecmem.store.database import Sql, one
+
+SALT = "salt"  # keys every digest of text
+MODEL = "model"
+CENTRE = "centre"  # subtracted from a vector before its sign bits are taken
+PRUNED_AT = "pruned_at"
+MOVED_OUT = "moved_out"  # memories archived since space was last given back
+SCRUB_DUE = "scrub_due"  # set with a purge, and cleared when no trace of it is left
+
+
+def get(sql: Sql, name: str) -> Any:
+    return one(sql, "SELECT value FROM meta WHERE name = ?", (name,))
+
+
+def put(sql: Sql, name: str, value: str | float | bytes | None) -> None:
+    if value is None:
+        sql.execute("DELETE FROM meta WHERE name = ?", (name,))
+    else:
+        sql.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+
+def request_scrub(sql: Sql) -> None:
+    """A new token each time, so that a scrub under way cannot clear a later request."""
+    put(sql, SCRUB_DUE, os.urandom(8))

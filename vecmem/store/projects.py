@@ -1,0 +1,46 @@
+"""Projects and the folders linked to them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from vecmem.store.database import Sql, column, one, rows
+
+GLOBAL = 0
+
+
+def by_name(sql: Sql, name: str) -> int | None:
+    key: int | None = one(sql, "SELECT key FROM projects WHERE name = ?", (name,))
+    return key
+
+
+def by_folder(sql: Sql, path: Path) -> int | None:
+    key: int | None = one(sql, "SELECT project FROM folders WHERE path = ?", (os.fsencode(path),))
+    return key
+
+
+def names(sql: Sql) -> dict[int, str | None]:
+    return dict(rows(sql, "SELECT key, name FROM projects"))
+
+
+def ensure(sql: Sql, name: str) -> int:
+    if (key := by_name(sql, name)) is not None:
+        return key
+    sql.execute("INSERT INTO projects (name) VALUES (?)", (name,))
+    return sql.last_insert_rowid()
+
+
+def link(sql: Sql, path: Path, project: int) -> None:
+    sql.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (os.fsencode(path), project))
+
+
+def folders(sql: Sql, project: int) -> list[Path]:
+    found = column(sql, "SELECT path FROM folders WHERE project = ? ORDER BY path", (project,))
+    return [Path(os.fsdecode(path)) for path in found]
+
+
+def sizes(sql: Sql) -> dict[int, int]:
+    return dict(
+        rows(sql, "SELECT project, count(*) FROM memories WHERE forgotten_at IS NULL GROUP BY 1")
+    )

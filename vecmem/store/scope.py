@@ -1,0 +1,74 @@
+"""Which memories a command may see, as a condition on `memories m`."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from vecmem.store.database import keys_json
+
+
+class Scope(NamedTuple):
+    """Every search goes through one of these, so a filter applies before any top-k."""
+
+    projects: tuple[int, ...] | None = None  # None: all of them
+    kinds: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    since: float | None = None
+    until: float | None = None
+    thread: str | None = None
+    speaker: str | None = None
+    turns: bool | None = None  # True: only conversation turns. False: none of them.
+    pinned: bool = False
+    forgotten: bool = False  # True: only the forgotten ones
+    superseded: bool = False  # True: the superseded ones as well
+    unsealed: tuple[int, ...] = ()  # sealed memories that may be seen, and pass the filters
+
+    @property
+    def filtered(self) -> bool:
+        """Whether it may leave out much of a project."""
+        dated = self.since is not None or self.until is not None
+        return bool(self.kinds or self.tags or dated or self.thread or self.speaker or self.pinned)
+
+    def where(self) -> tuple[str, dict[str, Any]]:
+        """The condition and its named parameters."""
+        parts = [f"m.forgotten_at IS {'NOT ' * self.forgotten}NULL"]
+        values: dict[str, Any] = {}
+        here = "0, m.project"
+        if self.projects is not None:
+            here = ",".join(map(str, (0, *self.projects)))
+            parts.append(f"m.project IN ({','.join(map(str, self.projects))})")
+        if not self.superseded:
+            parts.append(
+                f"NOT EXISTS (SELECT 1 FROM supersessions s WHERE s.old = m.key AND s.project IN ({here}))"
+            )
+        if self.kinds:
+            values |= {f"kind{n}": str(kind) for n, kind in enumerate(self.kinds)}
+            parts.append(f"m.kind IN ({', '.join(f':kind{n}' for n in range(len(self.kinds)))})")
+        for name, test in (
+            ("since", "m.created_at >="),
+            ("until", "m.created_at <="),
+            ("thread", "m.thread ="),
+        ):
+            if getattr(self, name) is not None:
+                values[name] = getattr(self, name)
+                parts.append(f"{test} :{name}")
+        if self.turns is not None:
+            parts.append(f"m.thread IS {'NOT ' * self.turns}NULL")
+        if self.pinned:
+            parts.append("m.pinned")
+
+        plain = ["m.sealed IS NULL"]
+        if self.speaker is not None:
+            values["speaker"] = self.speaker
+            plain.append("m.speaker = :speaker COLLATE NOCASE")
+        for n, tag in enumerate(self.tags):
+            values[f"tag{n}"] = tag
+            plain.append(
+                "m.tags != '[]' AND EXISTS"
+                f" (SELECT 1 FROM json_each(m.tags) WHERE value = :tag{n} COLLATE NOCASE)"
+            )
+        readable = " AND ".join(plain)
+        if self.unsealed:
+            values["unsealed"] = keys_json(self.unsealed)
+            readable = f"({readable} OR +m.key IN (SELECT value FROM json_each(:unsealed)))"
+        return " AND ".join([*parts, readable]), values

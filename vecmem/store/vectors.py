@@ -1,0 +1,77 @@
+"""The hot index: sign bits in sqlite-vec to find candidates, and float32 rows to score them."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Iterable, Sequence
+
+from vecmem.store import meta
+from vecmem.store.database import Sql, keys_json, rows
+
+_PAGE = 2_000
+
+
+def sign_bits(sql: Sql, vectors: Sequence[bytes]) -> list[bytes]:
+    """Some models put all vectors in a narrow cone, so signs are taken around its centre."""
+    import numpy as np
+
+    centre = np.frombuffer(meta.get(sql, meta.CENTRE), np.float32)
+    matrix = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), len(centre))
+    return [bits.tobytes() for bits in np.packbits(matrix > centre, axis=1)]
+
+
+def is_sound(vector: bytes, dimensions: int) -> bool:
+    """Of the right size and of unit length."""
+    return len(vector) == 4 * dimensions and abs(math.hypot(*array("f", vector)) - 1) < 0.01
+
+
+def _index(sql: Sql, vectors: dict[int, bytes]) -> None:
+    projects = dict(
+        rows(
+            sql,
+            "SELECT c.key, m.project FROM chunks c JOIN memories m ON m.key = c.memory"
+            " WHERE c.key IN (SELECT value FROM json_each(?))",
+            (keys_json(vectors),),
+        )
+    )
+    bits = sign_bits(sql, list(vectors.values()))
+    sql.executemany(
+        "INSERT INTO hot_index (rowid, bits, project) VALUES (?, vec_bit(?), ?)",
+        [(key, signs, projects[key]) for key, signs in zip(vectors, bits, strict=True)],
+    )
+
+
+def add(sql: Sql, vectors: dict[int, bytes]) -> None:
+    sql.executemany("INSERT INTO vectors VALUES (?, ?)", list(vectors.items()))
+    _index(sql, vectors)
+
+
+def remove(sql: Sql, chunks: Sequence[int]) -> None:
+    if chunks:
+        sql.executemany("DELETE FROM hot_index WHERE rowid = ?", [(key,) for key in chunks])
+        sql.executemany("DELETE FROM vectors WHERE chunk = ?", [(key,) for key in chunks])
+
+
+def fetch(sql: Sql, chunks: Iterable[int]) -> dict[int, bytes]:
+    query = "SELECT chunk, vector FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))"
+    return dict(rows(sql, query, (keys_json(chunks),)))
+
+
+def page(sql: Sql, after: int) -> dict[int, bytes]:
+    query = "SELECT chunk, vector FROM vectors WHERE chunk > ? ORDER BY chunk LIMIT ?"
+    return dict(rows(sql, query, (after, _PAGE)))
+
+
+def rebuild(sql: Sql) -> None:
+    """Make the bit index anew from the float rows: sqlite-vec frees no space on a delete."""
+    centre = meta.get(sql, meta.CENTRE)
+    if centre is None:
+        return
+    bits = -(-len(centre) // 32) * 8
+    sql.execute("DROP TABLE IF EXISTS hot_index")
+    sql.execute(f"CREATE VIRTUAL TABLE hot_index USING vec0 (bits bit[{bits}], project integer)")
+    after = 0
+    while vectors := page(sql, after):
+        _index(sql, vectors)
+        after = max(vectors)

@@ -1,0 +1,1 @@
+"""Pure text handling: keyword terms, chunks, dates, passages."""
