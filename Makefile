@@ -3,13 +3,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint bench picture clean
+.PHONY: demo test test-hosts test-models lint bench bench-peers picture clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2
+
+# make test-hosts [HOSTS="hermes claude codex opencode"]
+test-hosts: $(READY)
+	VECMEM_TEST_HOSTS="$(HOSTS)" $(BIN)/pytest -q -m hosts tests/hosts
+
+test-models: .venv-export/.ready
+	.venv-export/bin/pytest -q -m models tests/models
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -21,12 +28,20 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
 
+bench-peers: $(READY)
+	$(BIN)/python -m tests.benchmarks peers $(if $(DATA),--data "$(DATA)")
+
 picture: $(READY)
 	$(BIN)/python -m tests.benchmarks.picture docs/recall.svg
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+.venv-export/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-export
+	.venv-export/bin/pip install --quiet torch==2.13.0 --editable '.[dev,export]'
 	@touch $@
 
 clean:

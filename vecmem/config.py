@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vecmem.errors import VecmemError, brief, from_os_error
-from vecmem.home import CONFIG, write_text
+from vecmem.home import CONFIG, make_folder, write_text
 
 TEMPLATE = Path(__file__).with_name(CONFIG)
 
@@ -31,10 +31,22 @@ class Config(NamedTuple):
     dormant_days: float = 30.0
     prune_every_hours: float = 6.0
     write_wait_seconds: float = 10.0
+    inject_max_memories: int = 7
+    inject_max_bytes: int = 2_000
+    inject_sensitive: bool = False
+    hook_deadline_seconds: float = 4.0
+    capture: bool = False
+    guard_max_characters: int = 24_000
+    guard_max_lines: int = 190
+    guard_max_entry: int = 250
+    stale_days: int = 90
 
 
 _RANGES: dict[str, tuple[float, float]] = {
     "emotion_above": (0, 1),
+    "inject_max_memories": (0, 100),
+    "inject_max_bytes": (200, 10_000),
+    "hook_deadline_seconds": (0.1, 25),
     "prune_every_hours": (0.0001, 100_000),
 }
 _ANY_AMOUNT = (0, 1_000_000)
@@ -59,6 +71,10 @@ def _checked(key: str, value: Any) -> Any:
     return type(default)(number)
 
 
+def _decoded(raw: bytes) -> str:
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
 def _parse(path: Path, raw: bytes) -> Config:
     import tomllib
 
@@ -68,8 +84,7 @@ def _parse(path: Path, raw: bytes) -> Config:
         return VecmemError("bad_config", f"{path}: {problem}", hint)
 
     try:
-        wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
-        given = tomllib.loads(raw.decode("utf-16" if wide else "utf-8-sig"))
+        given = tomllib.loads(_decoded(raw))
     except ValueError as error:
         raise bad(f"not valid TOML: {error}") from None
     settings = {}
@@ -106,3 +121,14 @@ def load_config(home: Path) -> Config:
 def write_default_config(home: Path) -> None:
     if not (home / CONFIG).exists():
         write_text(home / CONFIG, TEMPLATE.read_bytes().decode())
+
+
+def save_setting(home: Path, key: str, value: object) -> None:
+    """Change one setting, and leave the user's comments and layout alone."""
+    import tomlkit
+
+    load_config(make_folder(home))
+    write_default_config(home)
+    document = tomlkit.parse(_decoded((home / CONFIG).read_bytes()))
+    document[key] = value
+    write_text(home / CONFIG, tomlkit.dumps(document))

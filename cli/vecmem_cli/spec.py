@@ -12,27 +12,47 @@ from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_origin
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A command's name, its module under commands/, and its heading in the help.
+_RECALL, _TRUE, _MOVE = "Remember and recall", "Keep memory true", "In and out"
+_AGENTS, _UPKEEP = "Inside the agents", "Set up and look after"
 COMMANDS = {
-    "store": ("storing", "Remember and recall"),
-    "recall": ("finding", "Remember and recall"),
-    "show": ("finding", "Remember and recall"),
-    "list": ("finding", "Remember and recall"),
-    "used": ("storing", "Remember and recall"),
-    "keep": ("storing", "Keep and forget"),
-    "forget": ("storing", "Keep and forget"),
-    "prune": ("upkeep", "Keep and forget"),
-    "pruner-daemon": ("upkeep", "Keep and forget"),
-    "import": ("transfer", "In and out"),
-    "export": ("transfer", "In and out"),
-    "backup": ("transfer", "In and out"),
-    "restore": ("transfer", "In and out"),
-    "init": ("setup", "Set up and look after"),
-    "status": ("upkeep", "Set up and look after"),
-    "check": ("upkeep", "Set up and look after"),
-    "project list": ("setup", "Set up and look after"),
-    "project link": ("setup", "Set up and look after"),
+    "store": ("storing", _RECALL),
+    "recall": ("finding", _RECALL),
+    "show": ("finding", _RECALL),
+    "list": ("finding", _RECALL),
+    "used": ("storing", _RECALL),
+    "keep": ("storing", _TRUE),
+    "forget": ("storing", _TRUE),
+    "supersede": ("truth", _TRUE),
+    "conflicts": ("truth", _TRUE),
+    "privacy": ("storing", _TRUE),
+    "lint": ("linting", _TRUE),
+    "import": ("importing", _MOVE),
+    "reconcile": ("importing", _MOVE),
+    "import-brief": ("context", _MOVE),
+    "handoff": ("context", _MOVE),
+    "export": ("exporting", _MOVE),
+    "backup": ("exporting", _MOVE),
+    "restore": ("exporting", _MOVE),
+    "init": ("agents", _AGENTS),
+    "uninstall": ("agents", _AGENTS),
+    "hot-context": ("context", _AGENTS),
+    "mcp": ("agents", _AGENTS),
+    "hook": ("agents", _AGENTS),
+    "status": ("upkeep", _UPKEEP),
+    "check": ("checking", _UPKEEP),
+    "prune": ("upkeep", _UPKEEP),
+    "pruner-daemon": ("upkeep", _UPKEEP),
+    "project list": ("projects", _UPKEEP),
+    "project link": ("projects", _UPKEEP),
+    "model list": ("models", _UPKEEP),
+    "model add": ("models", _UPKEEP),
+    "model use": ("models", _UPKEEP),
+    "model remove": ("models", _UPKEEP),
 }
-GROUPS = {"project": "List projects, or attach this folder to one."}
+GROUPS = {
+    "project": "List projects, or attach this folder to one.",
+    "model": "List, add, switch and remove models.",
+}
 
 
 class Option(NamedTuple):

@@ -3,8 +3,17 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-USUAL = ("quality", "startup", "forgetting")
-SLOW = ("kills",)
+USUAL = (
+    "quality",
+    "startup",
+    "forgetting",
+    "contradictions",
+    "injection",
+    "capture",
+    "guard",
+    "privacy",
+)
+SLOW = ("kills", "scale", "models", "transcript", "longmemeval", "peers")
 
 
 class Options(argparse.Namespace):

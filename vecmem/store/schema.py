@@ -114,6 +114,18 @@ CREATE TABLE tombstones (
     PRIMARY KEY (salt, mark, project)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE bookmarks (source TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+-- What each conversation has been shown; `version` changes when the memory does.
+CREATE TABLE shown (
+    session TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    version TEXT NOT NULL,
+    at REAL NOT NULL,
+    PRIMARY KEY (session, memory)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX shown_by_memory ON shown (memory);
+
 CREATE TABLE archives (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL UNIQUE,

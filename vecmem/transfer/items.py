@@ -39,10 +39,17 @@ class Marker(NamedTuple):
     at: datetime
 
 
-class Item(NamedTuple):
-    """One thing read from a source: a record, a tombstone, why it is neither, or a remark."""
+class Bookmark(NamedTuple):
+    """How far a source has been read. It is saved with the records that came before it."""
 
-    content: Record | Marker | VecmemError | str
+    key: str
+    state: str
+
+
+class Item(NamedTuple):
+    """One thing read from a source: a record, a tombstone, a bookmark, a problem, or a remark."""
+
+    content: Record | Marker | Bookmark | VecmemError | str
     source: str = ""
     line: int | None = None
 

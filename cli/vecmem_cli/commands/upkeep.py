@@ -1,4 +1,4 @@
-"""status, check, prune, pruner-daemon."""
+"""status, prune, pruner-daemon."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -23,32 +23,6 @@ def status(shell: Shell) -> Reply:
     """
     found = shell.memory.status()
     return Reply(found, lambda screen: upkeep.dashboard(screen, found))
-
-
-def check(
-    shell: Shell,
-    *,
-    repair: Annotated[bool, Option("Rebuild whatever is wrong and can be derived.")],
-) -> Reply:
-    """Verify the indexes and the archive. It changes nothing without --repair.
-
-    Examples:
-      vecmem check
-      vecmem check --repair
-    """
-    with shell.progress() as progress:
-        found = shell.memory.check(repair=repair, progress=progress)
-    failure = None
-    if found.faults:
-        hint = (
-            "`vecmem export` saves what can be read; then `vecmem restore`"
-            if repair
-            else "run `vecmem check --repair`"
-        )
-        failure = VecmemError(
-            "check_failed", f"the store has {counted(len(found.faults), 'fault')}", hint
-        )
-    return Reply(found, lambda screen: upkeep.checked(screen, found), found.notices, failure)
 
 
 def _pruned(done: "Pruned") -> Reply:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING
 
 from vecmem.text.safe import one_line
@@ -10,7 +9,7 @@ from vecmem_cli.screen import Screen
 from vecmem_cli.views.words import counted, place, quoted, size
 
 if TYPE_CHECKING:
-    from vecmem import Backup, Imported, Memory, Problem, Stored
+    from vecmem import Backup, Memory, Stored
 
 _OUTCOMES = {
     "created": ("Stored", "Would store"),
@@ -18,7 +17,6 @@ _OUTCOMES = {
     "unchanged": ("Already stored as", "Already stored as"),
     "restored": ("Brought back", "Would bring back"),
 }
-_ERRORS_SHOWN = 200
 
 
 def headline(screen: Screen, verb: str, id: str, project: str | None, *remarks: str) -> None:
@@ -45,27 +43,6 @@ def forgotten(screen: Screen, memory: Memory) -> None:
     headline(screen, "Forgot", memory.id, memory.project)
     where = "--global" if memory.project is None else f"--project {quoted(memory.project)}"
     screen.line((f"Undo with: vecmem forget {quoted(memory.id)} --undo {where}", "dim"))
-
-
-def problem(found: Problem) -> str:
-    line = "" if found.line is None else f"line {found.line}"
-    source = "" if found.source in found.message else found.source
-    return ": ".join(filter(None, (", ".join(filter(None, (source, line))), found.message)))
-
-
-def imported(screen: Screen, result: Imported) -> None:
-    errors = Screen(sys.stderr)
-    for each in result.errors[:_ERRORS_SHOWN]:
-        errors.line(problem(each), hang=2)
-    if result.failed > _ERRORS_SHOWN:
-        errors.line(f"… and {result.failed - _ERRORS_SHOWN:,} more; --json lists them")
-    screen.line(
-        (f"Imported {counted(result.imported, 'memory')}", "green"),
-        f" ({result.updated:,} of them edits)" if result.updated else "",
-        f", skipped {result.skipped:,} already known" if result.skipped else "",
-        (f", {result.failed:,} failed" if result.failed else "", "red"),
-        ".",
-    )
 
 
 def copied(screen: Screen, verb: str, preposition: str, result: Backup) -> None:

@@ -1,4 +1,4 @@
-"""What init did, and the projects."""
+"""The projects."""
 
 from __future__ import annotations
 
@@ -10,12 +10,7 @@ from vecmem_cli.screen import Screen
 from vecmem_cli.views.words import counted
 
 if TYPE_CHECKING:
-    from vecmem import Project, Status
-
-
-def ready(screen: Screen, status: Status) -> None:
-    model = f"model: {status.model.name}" if status.model.available else "no model yet"
-    screen.line(("Ready: ", "green"), f"{status.home} ({counted(status.total, 'memory')}, {model})")
+    from vecmem import Project
 
 
 def projects(screen: Screen, found: Sequence[Project]) -> None:
