@@ -1,0 +1,234 @@
+"""The ways in which two notes can disagree, supposing that they speak of the same thing."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
+
+from vecmem.contradictions.lexicon import Cue, Lexicon
+from vecmem.contradictions.reading import Reading
+from vecmem.contradictions.tokens import Token, weight_of
+from vecmem.contradictions.values import NUMBER, PATH
+
+NEIGHBOURS = 3  # words on each side of a value that say what it is the value of
+
+
+class Kind(StrEnum):
+    SWAP = "swap"
+    VALUE = "value"
+    OPPOSITE = "opposite"
+    DENIAL = "denial"
+    ALTERNATIVE = "alternative"
+    NAME = "name"
+    WORDING = "wording"
+    REPLACEMENT = "replacement"
+
+
+@dataclass(frozen=True)
+class Clash:
+    """`strength` runs from 0 to 1; `old` and `new` are the words that disagree."""
+
+    kind: Kind
+    strength: float
+    old: tuple[Token, ...]
+    new: tuple[Token, ...]
+    reason: str
+
+
+def asserted(reading: Reading) -> list[Token]:
+    return [word for word in reading.words if not (word.denied or word.aside)]
+
+
+def _hedged(denier: Reading, word: Token, other: Reading) -> bool:
+    """A hedge: "never deploy without a review" agrees with "deploy only after a review"."""
+    sentence = [t for clause in denier.clauses for t in clause if t.sentence == word.sentence]
+    conditional = any(
+        t.aside or t.cues & {Cue.BEFORE, Cue.AFTER} or t.text in ("without", "없이", "없이는")
+        for t in sentence
+    )
+    negations = sum(bool(t.cues & {Cue.NEGATION, Cue.NEGATION_AFTER}) for t in sentence)
+    return (conditional or negations > 1) and bool(other.cues & {Cue.LIMIT, Cue.BEFORE, Cue.AFTER})
+
+
+def _denials(
+    denier: Reading, other: Reading, lexicon: Lexicon
+) -> Iterator[tuple[float, tuple[Token, ...]]]:
+    """For each denial, how much of it the other note affirms, and in which words."""
+    for clause in denier.clauses:
+        scope = [t for t in clause if t.weight and t.denied and not t.aside]
+        if not scope:
+            continue
+        head = scope[-1] if "가" <= scope[-1].text[0] <= "힣" else scope[0]
+        both_deny = {word.key for word in scope} & other.denied
+        if both_deny - other.affirmed and (head.key in both_deny or len(both_deny) > 1):
+            continue
+        if any(lexicon.opposites.get(word.key, set()) & other.affirmed for word in scope):
+            continue
+        scope = [word for word in scope if word.key not in denier.affirmed] or scope
+        flipped = tuple(word for word in scope if word.key in other.affirmed)
+        if not flipped or (both_deny and all(word.key in denier.affirmed for word in flipped)):
+            continue
+        share = (weight_of(flipped) + (head in flipped)) / (weight_of(scope) + 1)
+        if any(word.key in other.denied for word in flipped):
+            share *= 0.7
+        yield share * (0.3 if _hedged(denier, head, other) else 1.0), flipped
+
+
+def _same_words(reading: Reading, words: Iterable[Token]) -> tuple[Token, ...]:
+    keys = {word.key for word in words}
+    return tuple(word for word in asserted(reading) if word.key in keys)
+
+
+def denials(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
+    now, was = (
+        max(_denials(*pair, lexicon), key=lambda found: found[0], default=None)
+        for pair in ((new, old), (old, new))
+    )
+    if now and was:
+        reason = f"the preference is reversed: {new.quote(now[1])} → {old.quote(was[1])}"
+        yield Clash(Kind.SWAP, (now[0] + was[0]) / 2, was[1], now[1], reason)
+    if now:
+        reason = f'the new note denies "{new.quote(now[1])}"'
+        yield Clash(Kind.DENIAL, now[0], _same_words(old, now[1]), now[1], reason)
+    if was:
+        reason = f'the other note rules out "{old.quote(was[1])}"'
+        yield Clash(Kind.DENIAL, was[0], was[1], _same_words(new, was[1]), reason)
+
+
+def _orders(reading: Reading) -> Iterator[tuple[set[str], set[str], Token]]:
+    """What comes earlier and what later, wherever a note says "before" or "after"."""
+    for number, clause in enumerate(reading.clauses):
+        for at, token in enumerate(clause):
+            if token.cues & {Cue.BEFORE, Cue.AFTER}:
+                left, right = clause[:at], clause[at + 1 :]
+                if any(word.denied for word in clause):
+                    continue
+                if not token.text.isascii():  # Korean and Chinese put the word after its object
+                    left, right = right, left
+                if not any(word.weight for word in left):
+                    near = reading.clauses[max(0, number - 1) : number + 2]
+                    left = tuple(t for other in near if other is not clause for t in other)
+                sides = [
+                    {t.key for t in side if t.weight and not t.value} for side in (left, right)
+                ]
+                earlier, later = sides if Cue.BEFORE in token.cues else sides[::-1]
+                yield earlier - later, later - earlier, token
+
+
+def reversed_orders(old: Reading, new: Reading) -> Iterator[Clash]:
+    for earlier, later, was in _orders(old):
+        for now_earlier, now_later, now in _orders(new):
+            crossed = (earlier & now_later, later & now_earlier)
+            kept = len(earlier & now_earlier) + len(later & now_later)
+            if all(crossed) and sum(map(len, crossed)) > kept:
+                yield Clash(Kind.SWAP, 1.0, (was,), (now,), "the order is reversed")
+
+
+def _context(reading: Reading, word: Token) -> set[str]:
+    at = bisect_left(reading.words, word.start, key=lambda token: token.start)
+    near = reading.words[max(0, at - NEIGHBOURS) : at + NEIGHBOURS + bool(word.weight)]
+    return {t.key for t in near if t is not word and t.sentence == word.sentence}
+
+
+def _anchoring(old: Reading, was: Token, new: Reading, now: Token) -> float:
+    """How far two words stand among the same neighbours."""
+    before, after = _context(old, was), _context(new, now)
+    return len(before & after) / min(len(before), len(after)) if before and after else 0.0
+
+
+def opposites(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
+    def stated(reading: Reading) -> list[Token]:
+        tokens = (token for clause in reading.clauses for token in clause)
+        return [t for t in tokens if t.key in lexicon.opposites and not (t.aside or t.denied)]
+
+    before, after = stated(old), stated(new)
+    for was, now in product(before, after):
+        if was.key not in lexicon.opposites[now.key]:
+            continue
+        near = _anchoring(old, was, new, now)
+        # A note that uses both words draws a distinction, and the other may only repeat it.
+        repeats = [(t, now) for t in before if t.key == now.key]
+        repeats += [(was, t) for t in after if t.key == was.key]
+        if all(near > _anchoring(old, a, new, b) for a, b in repeats):
+            reason = f"opposites: {was.text} → {now.text}"
+            yield Clash(Kind.OPPOSITE, 0.5 + 0.5 * near, (was,), (now,), reason)
+
+
+def _unmatched_values(reading: Reading, other: Reading) -> list[Token]:
+    theirs = [word.value for word in other.words if word.value and not word.denied]
+    return [
+        word
+        for word in reading.words
+        if word.value and not word.denied and not any(map(word.value.agrees, theirs))
+    ]
+
+
+def _counted(reading: Reading, number: Token) -> str | None:
+    """The noun in "3 retries"."""
+    following = reading.words[reading.words.index(number) + 1 :][:1]
+    return next((t.key for t in following if t.start <= number.end + 1 and not t.value), None)
+
+
+def changed_values(old: Reading, new: Reading) -> Iterator[Clash]:
+    gone = _unmatched_values(old, new)
+    for now in _unmatched_values(new, old):
+        for was in gone:
+            if not (was.value and now.value and was.value.dimension == now.value.dimension):
+                continue
+            strength = 0.5 + 0.5 * _anchoring(old, was, new, now)
+            if now.value.dimension == NUMBER:
+                nouns = _counted(old, was), _counted(new, now)
+                if all(nouns) and nouns[0] != nouns[1]:
+                    strength *= 0.6
+            elif now.value.dimension == PATH:
+                strength *= 0.8
+            if now.aside != was.aside:
+                strength *= 0.7
+            reason = f"the value changed: {was.text} → {now.text}"
+            yield Clash(Kind.VALUE, strength, (was,), (now,), reason)
+
+
+def _choices(reading: Reading, other: Reading, lexicon: Lexicon) -> Sequence[Token]:
+    return [
+        word
+        for word in asserted(reading)
+        if word.key in lexicon.alternatives
+        and word.key not in other.affirmed
+        and (word.key not in lexicon.capitalised or word.text[0].isupper())
+    ]
+
+
+def alternatives(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
+    gone = _choices(old, new, lexicon)
+    for now in _choices(new, old, lexicon):
+        for was in gone:
+            if groups := lexicon.alternatives[was.key] & lexicon.alternatives[now.key]:
+                strength = 0.7 + 0.3 * _anchoring(old, was, new, now)
+                reason = f"the {min(groups)} changed: {was.text} → {now.text}"
+                yield Clash(Kind.ALTERNATIVE, strength, (was,), (now,), reason)
+
+
+def replacements(old: Reading, new: Reading) -> Iterator[Clash]:
+    """The new note announces a change, and names something that the old one does not."""
+    tokens = [t for clause in new.clauses for t in clause if not (t.aside or t.denied)]
+    cues = [t for t in tokens if Cue.CHANGE in t.cues] or [
+        t for t in tokens if Cue.RECENCY in t.cues
+    ]
+    fresh = [word for word in asserted(new) if not old.mentions(word)]
+    if not (cues and fresh):
+        return
+    cue = cues[0]
+    come = [word for word in fresh if word.named or word.value][:1]
+    left = [w for w in asserted(old) if (w.named or w.value) and w.key not in new.affirmed]
+    strength = (1.0 if Cue.CHANGE in cue.cues else 0.7) * (
+        0.4 + 0.3 * bool(come) + 0.3 * bool(left)
+    )
+    # "We moved to Postgres" only repeats a note that already says Postgres.
+    arrived = next((word for word in asserted(new) if word.start > cue.start and word.named), None)
+    if arrived and arrived.key in old.affirmed and not come:
+        strength *= 0.3
+    said = new.quote(sorted([cue, *come], key=lambda token: token.start))
+    yield Clash(Kind.REPLACEMENT, strength, (), tuple(come), f'it announces a change: "{said}"')

@@ -1,0 +1,101 @@
+"""Mark which words of a clause are denied: the scope of "not", "forbidden" and "instead of"."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from vecmem.contradictions.lexicon import Cue
+from vecmem.contradictions.tokens import Token
+
+KOREAN_REACH = 2  # a negation at the end of a clause covers the verb and its object
+_COPULAS = frozenset(
+    "is are was were be been being stays remains now not strictly 是 被 已 已经".split()
+)
+_DESTINATIONS = frozenset(
+    {"to", "with", "for", "by", "in favour of", "in favor of", "onto", "into"}
+)
+
+
+def _content(tokens: Sequence[Token]) -> list[Token]:
+    return [token for token in tokens if token.weight]
+
+
+def _is_korean(token: Token) -> bool:
+    return "가" <= token.text[:1] <= "힣"
+
+
+def _up_to(tokens: Sequence[Token], words: frozenset[str]) -> Sequence[Token]:
+    end = next((at for at, t in enumerate(tokens) if t.text.lower() in words), len(tokens))
+    return tokens[:end]
+
+
+def _forward(tokens: Sequence[Token]) -> Sequence[Token]:
+    """In "never deploy without a review" the review is no part of what "never" covers."""
+    ends = {Cue.CONTRAST, Cue.NEGATION, Cue.BEFORE, Cue.AFTER}
+    for at, token in enumerate(tokens):
+        if token.cues & ends and _content(tokens[:at]):
+            return tokens[:at]
+    return tokens
+
+
+def _subject_is_meant(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> bool:
+    """Tells "tabs are banned in YAML" from "we banned tabs"."""
+    if _is_korean(cue) or not _content(after):
+        return True
+    passive = bool(before) and (before[-1].text.lower() in _COPULAS or before[-1].key == "not")
+    return passive and cue.text.lower().endswith(("ed", "en", "ble", "limits", "gone", "ry", "te"))
+
+
+def _banned(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> Sequence[Token]:
+    if _subject_is_meant(before, cue, after):
+        return _content(before)[-KOREAN_REACH:] if _is_korean(cue) else before
+    ahead = _forward(after)
+    return _up_to(ahead, _DESTINATIONS) if Cue.CHANGE in cue.cues else ahead
+
+
+def _negated(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> Sequence[Token]:
+    if _is_korean(cue) or Cue.NEGATION_AFTER in cue.cues:
+        if Cue.NEGATION in cue.cues and _content(after):
+            return [*_content(before)[-1:], *_content(after)[:1]]
+        return [*_content(before)[-KOREAN_REACH:], *(t for t in before[-2:] if Cue.BAN in t.cues)]
+    for at, token in enumerate(after[:3]):
+        # "Not allowed" is a ban, and "not banned" takes one back.
+        if token.cues & {Cue.BAN, Cue.PERMISSION} and not _content(after[:at]):
+            return [token, *_banned([*before, cue, *after[:at]], token, after[at + 1 :])]
+    if after and Cue.LIMIT in after[0].cues:
+        return []  # not only
+    return _forward(after) if _content(after) else before
+
+
+def _scopes(clause: Sequence[Token]) -> Iterator[Sequence[Token]]:
+    seen: set[Cue] = set()
+    for at, token in enumerate(clause):
+        if token.weight:
+            continue
+        before, after, word = clause[:at], clause[at + 1 :], token.text.lower()
+        if token.cues & {Cue.NEGATION, Cue.NEGATION_AFTER}:
+            yield _negated(before, token, after)
+        elif Cue.BAN in token.cues:
+            yield _banned(before, token, after)
+        elif Cue.CONTRAST in token.cues:
+            yield _forward(after)
+        elif Cue.CONTRAST_AFTER in token.cues:
+            topic = max((n + 1 for n, t in enumerate(before[:-1]) if t.topic), default=0)
+            yield _content(before[topic:])[-KOREAN_REACH:]
+        elif Cue.REPLACEMENT in token.cues:
+            passive = after and after[0].text.lower() in _DESTINATIONS
+            yield before if passive else _up_to(after, _DESTINATIONS)
+        elif Cue.PREFERENCE in seen and word in ("over", "to", "than") and clause[at - 1].weight:
+            yield _up_to(after, frozenset({"in", "for", "on"}))
+        elif Cue.CHANGE in seen and word in ("from", "off"):
+            yield _up_to(after, _DESTINATIONS)
+        elif word in ("从", "由", "에서") and any(Cue.CHANGE in t.cues for t in after):
+            yield before[-1:] if word == "에서" else _content(after)[:1]
+        seen |= token.cues
+
+
+def mark_denials(clause: Sequence[Token]) -> None:
+    """Two denials of one word cancel out."""
+    for scope in _scopes(clause):
+        for token in scope:
+            token.denied = not token.denied

@@ -1,0 +1,79 @@
+"""Whether two notes speak of the same thing. Look-alikes about two things are no conflict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from vecmem.contradictions.alignment import Alignment
+from vecmem.contradictions.clashes import Clash, Kind
+from vecmem.contradictions.lexicon import Lexicon
+from vecmem.contradictions.reading import Reading
+from vecmem.contradictions.tokens import Token, weight_of
+
+
+def share_mentioned(words: Sequence[Token], other: Reading, unknown: float = 0.5) -> float:
+    total = weight_of(words)
+    return weight_of(filter(other.mentions, words)) / total if total else unknown
+
+
+def _scopes(reading: Reading, lexicon: Lexicon) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for word in reading.words:
+        if word.denied or (word.key in lexicon.capitalised and not word.text[0].isupper()):
+            continue
+        for group in lexicon.subjects.get(word.key, ()):
+            found.setdefault(group, set()).add(word.key)
+    return found
+
+
+def other_scope(old: Reading, new: Reading, lexicon: Lexicon) -> bool:
+    """One is about staging and the other about production, or the like."""
+    ours, theirs = _scopes(old, lexicon), _scopes(new, lexicon)
+    return any(not ours[group] & theirs[group] for group in ours.keys() & theirs.keys())
+
+
+def _qualified(reading: Reading) -> Iterator[tuple[Token, Token]]:
+    for qualifier, noun in zip(reading.words, reading.words[1:], strict=False):
+        beside = qualifier.clause == noun.clause and noun.start - qualifier.end <= 1
+        if beside and not (qualifier.value or noun.value or qualifier.verb or qualifier.denied):
+            yield qualifier, noun
+
+
+def _other_qualifier(old: Reading, new: Reading, disputed: set[Token]) -> bool:
+    """Both qualify one noun, each in its own way: "database backups" and "mail backups"."""
+    ours, theirs = (
+        {n.key for q, n in _qualified(one) if q not in disputed and not other.mentions(q)}
+        for one, other in ((old, new), (new, old))
+    )
+    return bool(ours & theirs)
+
+
+def subject_signs(
+    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment, lexicon: Lexicon
+) -> dict[str, float]:
+    """Each runs from 0 to 1. The words in dispute are left out: they differ in any conflict."""
+    disputed = {word for clash in clashes for word in (*clash.old, *clash.new)}
+    # A denied word is shared, and so is evidence of one subject.
+    disputed -= {w for c in clashes if c.kind in (Kind.DENIAL, Kind.SWAP) for w in (*c.old, *c.new)}
+
+    def rest(words: Sequence[Token]) -> list[Token]:
+        return [word for word in words if word not in disputed]
+
+    focus = next((clash.new[0] for clash in clashes if clash.new), None)
+    clause = [word for word in new.words if not focus or word.clause == focus.clause]
+    other_words = [s for s in alignment.substitutions if rest(s.old) and rest(s.new)]
+    leading = [s for s in other_words if s.new[0] in new.subject or s.old[0] in old.subject]
+    subject = rest(new.subject)
+    return {
+        "words shared": share_mentioned(rest(new.words), old),
+        "clause shared": share_mentioned(rest(clause), old),
+        "subject shared": share_mentioned(subject, old),
+        "old subject shared": share_mentioned(rest(old.subject), new),
+        "nothing else differs": float(bool(clashes) and all(map(old.mentions, rest(new.words)))),
+        "nothing shared": float(not any(map(old.mentions, new.words))),
+        "other scope": float(other_scope(old, new, lexicon)),
+        "other qualifier": float(_other_qualifier(old, new, disputed)),
+        "other subject in place": alignment.parallel * bool(leading),
+        "other words in place": alignment.parallel * min(len(other_words), 2) / 2,
+        "new subject": alignment.parallel * (1 - share_mentioned(subject, old, unknown=1.0)),
+    }
