@@ -18,3 +18,8 @@ def cron_line(home: Path, hours: float) -> str:
     every = max(1, round(hours))
     command = shlex.join([*executable(), "prune", "--home", str(home)]).replace("%", r"\%")
     return f"0 {f'*/{every}' if every < 24 else '12'} * * * {command} >/dev/null"
+
+
+def command(home: Path, *words: str) -> list[str]:
+    """The home is spelt out, since hosts do not all pass VECMEM_HOME on."""
+    return [*executable(), *words, "--home", str(home)]

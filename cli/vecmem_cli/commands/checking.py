@@ -1,15 +1,14 @@
 """check."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from vecmem.errors import VecmemError
+from vecmem.serial import to_json
+from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Option
-from vecmem_cli.views import upkeep
+from vecmem_cli.views import agents, upkeep
 from vecmem_cli.views.words import counted
-
-if TYPE_CHECKING:
-    pass
 
 
 def check(
@@ -17,14 +16,22 @@ def check(
     *,
     repair: Annotated[bool, Option("Rebuild whatever is wrong and can be derived.")],
 ) -> Reply:
-    """Verify the indexes and the archive. It changes nothing without --repair.
+    """Verify the store, and report on hosts and hooks. It changes nothing without --repair.
 
     Examples:
       vecmem check
       vecmem check --repair
     """
-    with shell.progress() as progress:
-        found = shell.memory.check(repair=repair, progress=progress)
+    from vecmem_adapters.hooks import log
+    from vecmem_adapters.install.hosts import states
+
+    hosts, failures = states(shell.memory.home), log.recent(shell.memory.home)
+    health = {"hosts": hosts, "hook_failures": failures}
+    try:
+        with shell.progress() as progress:
+            found = shell.memory.check(repair=repair, progress=progress)
+    except VecmemError as error:  # a store that will not open is when the hooks' log matters most
+        return Reply(health, lambda screen: agents.health(screen, hosts, failures), failure=error)
     failure = None
     if found.faults:
         hint = (
@@ -35,4 +42,9 @@ def check(
         failure = VecmemError(
             "check_failed", f"the store has {counted(len(found.faults), 'fault')}", hint
         )
-    return Reply(found, lambda screen: upkeep.checked(screen, found), found.notices, failure)
+
+    def draw(screen: Screen) -> None:
+        upkeep.checked(screen, found)
+        agents.health(screen, hosts, failures)
+
+    return Reply(to_json(found) | health, draw, found.notices, failure)

@@ -1,0 +1,74 @@
+"""Codex. The files are those that `codex plugin add` would leave, so Codex need not be on PATH."""
+
+from __future__ import annotations
+
+import tomllib
+from pathlib import Path
+
+from vecmem_adapters.install import bundle, places
+from vecmem_adapters.install.edits import Edit, Host, Unusable, managed_block, own_json
+from vecmem_adapters.install.settings import Table, drop, look_up, put, table, toml_edit
+
+_PLUGIN_ID = "vecmem@vecmem"
+_MARKET, _PLUGIN = ("marketplaces", "vecmem"), ("plugins", _PLUGIN_ID)
+_SANDBOX, _ROOTS = "sandbox_workspace_write", "writable_roots"
+
+
+def _config(path: Path, market: Path, home: Path) -> Edit:
+    def add(root: Table) -> None:
+        put(root, _MARKET, {"source_type": "local", "source": str(market)})
+        if look_up(root, [*_PLUGIN, "enabled"]) is None:
+            put(root, _PLUGIN, {"enabled": True})
+        # Even a read of a WAL database writes beside it, so the CLI needs this in the sandbox.
+        sandbox = table(root, [_SANDBOX])
+        if _ROOTS not in sandbox:
+            sandbox[_ROOTS] = [str(home)]
+        elif not isinstance(sandbox[_ROOTS], list):
+            raise Unusable(f"{_SANDBOX}.{_ROOTS} is not a list")
+        elif str(home) not in sandbox[_ROOTS]:
+            sandbox[_ROOTS].append(str(home))
+
+    def remove(root: Table) -> None:
+        if look_up(root, _MARKET) is None:
+            return
+        drop(root, _MARKET)
+        drop(root, _PLUGIN)
+        roots = look_up(root, [_SANDBOX, _ROOTS])
+        if isinstance(roots, list) and str(home) in roots:
+            roots.remove(str(home))
+            if not roots:
+                drop(root, [_SANDBOX, _ROOTS])
+
+    return toml_edit(path, "plugin on; the sandbox may write to the store", add, remove)
+
+
+def _edits(folder: Path, home: Path) -> list[Edit]:
+    market = folder / "vecmem-marketplace"
+    listing = {
+        "name": "vecmem",
+        "owner": {"name": "vecmem"},
+        "plugins": [{"name": "vecmem", "source": "./vecmem"}],
+    }
+    # Codex runs the copy in its cache, which it files under `local` when there is no version.
+    copies = market / "vecmem", folder / "plugins/cache/vecmem/vecmem/local"
+    rules = Path(__file__).with_name("rules.md").read_text("utf-8")
+    return [
+        *(edit for copy in copies for edit in bundle.plugin(copy, "codex", home, server="vecmem")),
+        own_json(market / ".claude-plugin/marketplace.json", "marketplace", listing),
+        managed_block(folder / "AGENTS.md", "when to use memory", rules),
+        _config(folder / "config.toml", market, home),
+    ]
+
+
+def _advice(folder: Path) -> list[str]:
+    config, notes = places.peek(folder / "config.toml", tomllib.loads), []
+    if look_up(config, [*_PLUGIN, "enabled"]) is False:
+        notes.append(f"the plugin is turned off in {folder / 'config.toml'}")
+    if not any(key.startswith(_PLUGIN_ID) for key in look_up(config, ["hooks", "state"]) or ()):
+        notes.append("Codex skips hooks until you approve them: start it and run /hooks")
+    if (folder / "AGENTS.override.md").exists():
+        notes.append("AGENTS.override.md hides AGENTS.md; copy the vecmem block into it")
+    return notes
+
+
+HOST = Host("codex", "Codex", lambda: places.folder("CODEX_HOME", "~/.codex"), _edits, _advice)

@@ -1,0 +1,1 @@
+"""Hermes Agent. Hermes imports `plugin` into its own process, so nothing is imported here."""

@@ -1,0 +1,64 @@
+"""Run a hook's work so that neither an error nor a hang reaches the host."""
+
+from __future__ import annotations
+
+import _thread  # `threading` would add a tenth to the guard's running time
+from collections.abc import Callable
+from pathlib import Path
+
+_SHORTEST = 0.1  # the least that hook_deadline_seconds can be
+
+
+class Attempt:
+    """One run of a hook. Its work names the `event` as soon as it knows it."""
+
+    def __init__(self, home: Path, host: str, event: str = "input") -> None:
+        self.home, self.host, self.event = home, host, event
+        self.abandoned = False
+
+    def failed(self, cause: str | BaseException) -> None:
+        from vecmem_adapters.hooks.log import cause_of, record
+
+        record(
+            self.home, self.host, self.event, cause if isinstance(cause, str) else cause_of(cause)
+        )
+
+    def guarded(self, step: Callable[[], str | None]) -> str:
+        """What a step gives, or nothing if it fails."""
+        try:
+            return step() or ""
+        except (Exception, SystemExit) as error:
+            self.failed(error)
+            return ""
+
+    def run(self, work: Callable[[], str]) -> str:
+        """What `work` gives within the deadline. After that it is left behind."""
+        answers: list[str] = []
+        running = _thread.allocate_lock()
+        running.acquire()
+
+        def attempt() -> None:
+            try:
+                answers.append(self.guarded(work))
+            finally:
+                running.release()
+
+        _thread.start_new_thread(attempt, ())
+        # Quick hooks are done before it is worth reading the settings.
+        if not running.acquire(timeout=_SHORTEST):
+            seconds = _deadline(self.home)
+            if not running.acquire(timeout=seconds - _SHORTEST):
+                self.abandoned = True
+                self.failed(f"no answer within {seconds:g} s (hook_deadline_seconds)")
+                return ""
+        return "".join(answers)
+
+
+def _deadline(home: Path) -> float:
+    from vecmem.config import Config, load_config
+    from vecmem.errors import VecmemError
+
+    try:
+        return load_config(home).hook_deadline_seconds
+    except VecmemError:  # the work meets the same error, and logs it
+        return Config().hook_deadline_seconds

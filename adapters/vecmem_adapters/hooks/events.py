@@ -1,0 +1,57 @@
+"""What each event does. Every host's events come in Claude Code's shape: Codex uses it too, and
+the Hermes and OpenCode plugins put theirs into it.
+"""
+
+from __future__ import annotations
+
+import json
+
+from vecmem_adapters.hooks.deadline import Attempt
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from vecmem import Vecmem
+
+HOSTS = ("claude", "codex", "hermes", "opencode")
+START, PROMPT, TOOL, STOP = "SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"
+
+
+def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> str:
+    """The hook's output, often empty. A server passes its warm `memory`."""
+    if attempt.host not in HOSTS:
+        attempt.failed(f"unknown host; give one of {', '.join(HOSTS)}")
+        return ""
+    if not isinstance(payload, dict):
+        attempt.failed("the input is not a JSON object")
+        return ""
+    notified = payload.get("type") == "agent-turn-complete"
+    event = STOP if notified else payload.get("hook_event_name")
+    if event not in (START, PROMPT, TOOL, STOP):
+        return ""  # no fault: Grok Build, for one, runs Claude's hooks with payloads of its own
+    attempt.event = event
+    if event == TOOL:
+        return _guard(attempt, payload)
+    if event == STOP:
+        from vecmem_adapters.capture import on_turn_end
+
+        on_turn_end(attempt.host, payload, attempt.home)
+        return ""
+    from vecmem_adapters.hooks.injection import injection
+
+    context = injection(attempt, payload, memory)
+    return _output(event, additionalContext=context) if context else ""
+
+
+def _guard(attempt: Attempt, payload: dict[str, Any]) -> str:
+    from vecmem_adapters.claude_memory.guard import denial
+
+    reason = denial(attempt.host, payload, attempt.home)
+    if not reason:
+        return ""
+    return _output(TOOL, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def _output(event: str, **fields: str) -> str:
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})

@@ -1,0 +1,86 @@
+"""The text that a conversation's start or a prompt brings into the conversation."""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from vecmem import Vecmem
+from vecmem_adapters.hooks.deadline import Attempt
+from vecmem_adapters.hooks.events import START
+
+MAX_BYTES = 9_999  # every host passes this much whole
+MAX_PROMPT = 20_000
+_NOT_TYPED = ("<task-notification>",)
+_READ_CLAUDES_MEMORY = ("claude", "opencode")
+
+
+def _text(payload: dict[str, Any], key: str) -> str:
+    value = payload.get(key)
+    # A host that cuts text in the middle of an emoji sends half of a surrogate pair.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _prompt(payload: dict[str, Any]) -> str | None:
+    prompt = _text(payload, "prompt").replace("\0", " ").strip()
+    if not prompt or prompt.startswith(_NOT_TYPED):
+        return None
+    if len(prompt) > MAX_PROMPT:  # the question stands before or after what was pasted
+        return f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
+    return prompt
+
+
+def _holding(payload: dict[str, Any]) -> list[str] | None:
+    """The ids that the conversation still holds, where the event tells."""
+    if payload.get("source") in ("compact", "clear"):
+        return []
+    if "held" not in payload:
+        return None
+    from vecmem.context.fence import ids_in
+
+    return list(ids_in(_text(payload, "held")))
+
+
+def _memories(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool) -> str:
+    with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
+        found = memory.at(_text(payload, "cwd") or memory.cwd).hot_context(
+            _prompt(payload),
+            session=_text(payload, "session_id") or None,
+            start=start,
+            holding=_holding(payload),
+        )
+    for notice in found.notices:
+        if "keyword-only" in notice:
+            attempt.failed(notice)
+    return found.context
+
+
+def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
+    from vecmem_adapters.capture import on_conversation_start
+
+    on_conversation_start(attempt.host, payload, attempt.home)
+
+
+def _lint_report(attempt: Attempt, payload: dict[str, Any]) -> str:
+    from vecmem_adapters.claude_memory.daily import notice
+
+    return notice(Path(_text(payload, "cwd") or "."), attempt.home)
+
+
+def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) -> str:
+    """A host with no start event of its own marks a conversation's first prompt with `start`."""
+    first = attempt.event == START or payload.get("start") is True
+    # A resumed conversation still holds what its start brought.
+    start = first and payload.get("source") != "resume"
+    context = report = ""
+    if start or _prompt(payload):
+        context = attempt.guarded(lambda: _memories(attempt, payload, memory, start))
+    if first and attempt.host != "opencode":
+        attempt.guarded(lambda: _begin_capture(attempt, payload))
+    if first and attempt.host in _READ_CLAUDES_MEMORY:
+        report = attempt.guarded(lambda: _lint_report(attempt, payload))
+    # The report gives way, since a block that is cut would lose the end of its fence.
+    room = max(0, MAX_BYTES - len(context.encode()) - 2)
+    report = report.encode(errors="replace")[:room].decode(errors="ignore")
+    return "\n\n".join(part for part in (context, report) if part)

@@ -1,0 +1,1 @@
+"""Put vecmem into agent hosts, and take it out again."""

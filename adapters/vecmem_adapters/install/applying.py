@@ -1,0 +1,165 @@
+"""Carry out one host's edits. All are worked out first, so a bad file stops it before any write."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vecmem.errors import VecmemError, from_os_error
+from vecmem.home import write_text
+from vecmem_adapters.install.edits import Edit, Host, Unusable
+from vecmem_adapters.install.receipt import Receipt
+
+_BOM = "\ufeff"
+
+
+class Change(NamedTuple):
+    """`action` is create, update or remove."""
+
+    action: str
+    path: Path
+    what: str
+
+
+class Outcome(NamedTuple):
+    """What was done to a host, what is left to the user, and what stood in the way."""
+
+    name: str
+    title: str
+    changes: Sequence[Change] = ()
+    notes: Sequence[str] = ()
+    problem: str | None = None
+
+
+class Step(NamedTuple):
+    """A file's text now, afterwards, and without vecmem. None means no file."""
+
+    edit: Edit
+    before: str | None
+    after: str | None
+    bare: str | None
+
+    @property
+    def change(self) -> Change:
+        action = "create" if self.before is None else "remove" if self.after is None else "update"
+        return Change(action, self.edit.path, self.edit.what)
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeError:
+        raise Unusable("it is not UTF-8") from None
+    except OSError as error:
+        raise Unusable(error.strerror or str(error)) from None
+
+
+def _edited(change: Callable[[str], str], text: str) -> str:
+    return _BOM * text.startswith(_BOM) + change(text.removeprefix(_BOM))
+
+
+def _bare(edit: Edit, present: str | None, receipt: Receipt) -> str | None:
+    if present is None:
+        return None
+    text = receipt.original(edit.path, present)
+    if text is None:
+        text = _edited(edit.remove, present)
+    return text if text or not present or receipt.existed(edit.path) else None
+
+
+def work_out(edit: Edit, receipt: Receipt, *, adding: bool) -> Step:
+    try:
+        before = _read(edit.path)
+        after = _edited(edit.add, before or "") if adding else None
+        bare = before if adding and after == before else _bare(edit, before, receipt)
+    except Unusable as error:
+        raise Unusable(f"{edit.path} was left alone: {error}") from None
+    return Step(edit, before, after if adding else bare, bare)
+
+
+def steps(host: Host, home: Path, receipt: Receipt) -> list[Step]:
+    """What installing would do to each file."""
+    found = []
+    earlier = host.edits(host.folder(), receipt.home) if receipt.home not in (None, home) else ()
+    for edit in host.edits(host.folder(), home):
+        step = work_out(edit, receipt, adding=True)
+        if earlier and edit.shared and step.before is not None:
+            # What was added for another home goes first.
+            was = next((each for each in earlier if each.path == edit.path), edit)
+            bare = work_out(was, receipt, adding=False).after
+            step = Step(edit, step.before, _edited(edit.add, bare or ""), bare)
+        found.append(step)
+    return found
+
+
+def _write(step: Step) -> None:
+    if step.after is None:
+        step.edit.path.unlink(missing_ok=True)
+    else:
+        step.edit.path.parent.mkdir(parents=True, exist_ok=True)
+        write_text(step.edit.path, step.after, 0o600 if step.edit.shared else 0o644)
+
+
+def _problem(error: Exception) -> str:
+    return from_os_error(error).message if isinstance(error, OSError) else str(error)
+
+
+def install(host: Host, home: Path, *, dry_run: bool) -> Outcome:
+    folder, done = host.folder(), list[Change]()
+    receipt = Receipt(folder)
+    try:
+        due = [step for step in steps(host, home, receipt) if step.after != step.before]
+        if due and not dry_run:
+            for step in due:
+                receipt.folders |= {up for up in step.edit.path.parents if not up.exists()}
+                if step.edit.shared:
+                    receipt.note(step.edit.path, step.bare, step.after or "")
+            folder.mkdir(parents=True, exist_ok=True)
+            receipt.save(home)  # first, so that an install that is cut short can be undone
+        for step in due:
+            if not dry_run:
+                _write(step)
+            done.append(step.change)
+    except (Unusable, VecmemError, OSError) as error:
+        return Outcome(host.name, host.title, done, problem=_problem(error))
+    return Outcome(host.name, host.title, done, host.advice(folder))
+
+
+def _remove_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        if folder.name == "vecmem":  # Hermes compiles the plugin where it lies
+            shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def uninstall(host: Host, home: Path, *, dry_run: bool) -> Outcome:
+    """A file that cannot be edited is reported, and the others are still cleared."""
+    folder, done, problems = host.folder(), list[Change](), list[str]()
+    receipt = Receipt(folder)
+    edits = host.edits(folder, receipt.home or home)
+    for edit in reversed(edits):
+        try:
+            step = work_out(edit, receipt, adding=False)
+            if step.after != step.before:
+                if not dry_run:
+                    _write(step)
+                done.append(step.change)
+        except (Unusable, VecmemError, OSError) as error:
+            if receipt.home or done:  # a broken file that vecmem was never in is no concern here
+                problems.append(_problem(error))
+    if not dry_run and not problems:
+        receipt.discard()
+        named = {
+            up
+            for edit in edits
+            for up in edit.path.parents
+            if folder in up.parents and "vecmem" in str(up.relative_to(folder))
+        }
+        _remove_empty(receipt.folders | named)
+    return Outcome(host.name, host.title, done, problem="; ".join(problems) or None)

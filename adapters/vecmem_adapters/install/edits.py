@@ -1,0 +1,92 @@
+"""What a host needs, as edits: each a pure function from a file's text to its new text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+MARK = "`vecmem init` manages this file"
+BEGIN, END = "<!-- vecmem:begin -->", "<!-- vecmem:end -->"
+_BLOCK = re.compile(rf"(?P<gap>\r?\n)?(?P<block>{BEGIN}.*?{END}(?:\r?\n)?)", re.DOTALL)
+
+
+class Unusable(Exception):
+    """A user's file that cannot be edited safely. The message says why."""
+
+
+class Edit(NamedTuple):
+    """A file that is absent has the text "". Both functions are idempotent."""
+
+    path: Path
+    what: str
+    add: Callable[[str], str]
+    remove: Callable[[str], str]
+    shared: bool = True  # whether the user's own settings are in the same file
+
+
+class Host(NamedTuple):
+    """An agent host. `name` is also its executable's."""
+
+    name: str
+    title: str
+    folder: Callable[[], Path]
+    edits: Callable[[Path, Path], Sequence[Edit]]  # from its folder and vecmem's home
+    advice: Callable[[Path], Sequence[str]] = lambda folder: ()  # what is left to the user
+
+
+def own_file(path: Path, what: str, text: str) -> Edit:
+    """A file that is all vecmem's. If it bears the mark, a copy without one is the user's."""
+
+    def is_users(present: str) -> bool:
+        return bool(present) and MARK in text and MARK not in present
+
+    return Edit(
+        path,
+        what,
+        lambda present: present if is_users(present) else text,
+        lambda present: present if is_users(present) else "",
+        shared=False,
+    )
+
+
+def own_json(path: Path, what: str, data: object) -> Edit:
+    return own_file(path, what, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def ended(text: str) -> str:
+    """The text, ready for another line."""
+    return text if not text or text.endswith("\n") else text + newline_of(text)
+
+
+def managed_block(path: Path, what: str, body: str) -> Edit:
+    """Some lines between two markers, in a Markdown file of the user's."""
+
+    def find(text: str) -> re.Match[str] | None:
+        found = _BLOCK.search(text)
+        if (text.count(BEGIN), text.count(END)) != ((1, 1) if found else (0, 0)):
+            raise Unusable(f"its {BEGIN} and {END} markers are not one pair")
+        return found
+
+    def add(text: str) -> str:
+        newline = newline_of(text)
+        block = f"{BEGIN}\n{body.strip()}\n{END}\n".replace("\n", newline)
+        if found := find(text):
+            return text[: found.start("block")] + block + text[found.end() :]
+        return ended(text) + newline * bool(text) + block
+
+    def remove(text: str) -> str:
+        if not (found := find(text)):
+            return text
+        before = text[: found.start()]
+        # The gap goes only if it is a blank line, not if it ends a line of the user's.
+        kept = "" if before.endswith("\n") else found["gap"] or ""
+        return before + kept + text[found.end() :]
+
+    return Edit(path, what, add, remove)

@@ -1,0 +1,35 @@
+"""OpenClaw: the skill and the MCP server."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+
+from vecmem_adapters import launch, skill
+from vecmem_adapters.install import places
+from vecmem_adapters.install.edits import Edit, Host
+from vecmem_adapters.install.settings import json_edit, server_entry
+
+
+def _folder() -> Path:
+    profile = os.environ.get("OPENCLAW_PROFILE") or "default"
+    suffix = "" if profile == "default" else f"-{profile}"
+    return places.folder("OPENCLAW_STATE_DIR", f"~/.openclaw{suffix}")
+
+
+def _edits(folder: Path, home: Path) -> list[Edit]:
+    command = launch.command(home, "mcp")
+    server = json.dumps({"command": command[0], "args": command[1:]})
+    return [
+        skill.edit(Path("~/.agents/skills").expanduser(), home),
+        json_edit(
+            folder / "openclaw.json",
+            "MCP server",
+            *server_entry(["mcp", "servers", "vecmem"], command),
+            otherwise=f"set mcp.servers.vecmem to {server} by hand",
+        ),
+    ]
+
+
+HOST = Host("openclaw", "OpenClaw", _folder, _edits)
