@@ -28,7 +28,7 @@ class Block(NamedTuple):
 
     line: int
     kind: str
-    text: str  # as it reads, inline code included
+    text: str  # with inline code, but without the names in wiki links
     prose: str  # without the code, and with a newline wherever the source has one
     links: list[Link]
 
@@ -66,7 +66,6 @@ def _block(line: int, kind: str, tokens: list[Token]) -> Block:
             links.append(Link(line + down, str(target), wiki=False))
         elif token.type == "wiki":
             links.append(Link(line + down, token.content, wiki=True))
-            text.append(token.content)
         elif token.type == "code_inline":
             text.append(token.content)
             prose.append(" ")

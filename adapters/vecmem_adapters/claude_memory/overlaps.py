@@ -55,12 +55,15 @@ def overlaps(notes: Sequence[Note], memory: Vecmem) -> Iterator[Finding]:
         first, second = sorted((found[pair.first], found[pair.second]))
         if (first.file, first.paragraph) == (second.file, second.paragraph):
             continue
+        if (second, pair.relation) in reported:  # five copies are four findings, not ten
+            continue
+        reported.add((second, pair.relation))
+        this = f'"{one_line(second.text, 80)}"'
         other = f'{one_line(first.file)}:{first.line} "{one_line(first.text, 80)}"'
         if pair.relation == "contradicts":
-            message = f'"{one_line(second.text, 80)}" may contradict {other} ({pair.reason})'
+            kind, message = Kind.CONTRADICTION, f"{this} may contradict {other} ({pair.reason})"
             step = "find out which is true now, and correct the other"
-            yield Finding(second.file, second.line, Kind.CONTRADICTION, message, step)
-        elif (place := (second.file, second.line)) not in reported:
-            reported.add(place)  # five copies are four findings, not ten
-            message = f'"{one_line(second.text, 80)}" repeats {other}'
-            yield Finding(*place, Kind.REPEAT, message, "keep it in one place, and link to that")
+        else:
+            kind, message = Kind.REPEAT, f"{this} repeats {other}"
+            step = "keep it in one place, and link to that"
+        yield Finding(second.file, second.line, kind, message, step)
