@@ -57,6 +57,8 @@ def substitutions(
             continue
         if any(word.key in lexicon.subjects for word in was) and now[0].key in lexicon.subjects:
             continue
+        if any(word.value for word in (*was, *now)) and not now[0].named:
+            continue
         short = max(weight_of(was), weight_of(now)) <= LONGEST_SUBSTITUTION
         sole = len(alignment.substitutions) == 1
         role = _holds_a_role(old) and _holds_a_role(new) and at == 0
@@ -69,9 +71,9 @@ def substitutions(
             was, now = (was[:1], now[:1]) if leads else (tuple(names[0][:1]), tuple(names[1][:1]))
             reason = f"the name changed: {old.quote(was)} → {new.quote(now)}"
             yield Clash(Kind.NAME, alignment.parallel ** (1 if short else 2), was, now, reason)
-        elif short and sole:
+        elif short and sole and anchors > 1 and not (was[0].verb or now[0].verb):
             reason = f"the wording changed: {old.quote(was)} → {new.quote(now)}"
-            yield Clash(Kind.WORDING, alignment.parallel, was, now, reason)
+            yield Clash(Kind.WORDING, alignment.parallel**2, was, now, reason)
 
 
 def _is_person(word: Token) -> bool:

@@ -7,15 +7,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from vecmem.contradictions import weights
-from vecmem.contradictions.evidence import Evidence, Inference, gather, inference_signs
+from vecmem.contradictions.evidence import (
+    MODEL_CONTRADICTIONS,
+    Evidence,
+    Inference,
+    closeness,
+    gather,
+    inference_signs,
+)
 from vecmem.contradictions.lexicon import Lexicon
-from vecmem.contradictions.reading import read
+from vecmem.contradictions.reading import Reading, read
 
 Nli = Callable[[Sequence[tuple[str, str]]], Sequence[Inference]]
 
 THRESHOLD = 0.5
 MODEL_CANDIDATES = 3  # each costs two passes through the model
-MODEL_CLOSENESS = 0.25  # the model calls any two unrelated notes a contradiction
+UNRELATED = 0.25  # a closeness below this needs a shared word, and is never put to the model
+TIE, FAR_BEHIND = 0.03, 0.15  # in closeness, from the first candidate
 MODEL_REASON = "the nli model finds that both cannot be true"
 
 
@@ -46,40 +54,56 @@ class Suspect:
     modelled: bool
 
 
-def _suspect(index: int, evidence: Evidence, inferred: Mapping[str, float]) -> Suspect | None:
-    if not evidence.clashes and inferred.get("model contradiction", 0.0) <= 0:
-        return None
-    reason = evidence.clashes[0].reason if evidence.clashes else MODEL_REASON
-    return Suspect(index, reason, {**evidence.signs, **inferred}, bool(inferred))
+def _related(
+    note: Reading, candidates: Sequence[Candidate], lexicon: Lexicon
+) -> dict[int, Evidence]:
+    olds = [read(candidate.text, lexicon) for candidate in candidates]
+    close = [closeness(old, note, c.similarity) for old, c in zip(olds, candidates, strict=True)]
+    found = {}
+    for index, old in enumerate(olds):
+        if not old.words or old.text.casefold().split() == note.text.casefold().split():
+            continue
+        if close[index] < UNRELATED and not any(map(old.mentions, note.words)):
+            continue
+        evidence = gather(old, note, lexicon)
+        # Several notes may state the old fact, so one that is almost as near counts as nearest.
+        behind = max(0.0, close[0] - close[index] - TIE) / FAR_BEHIND
+        signs = {"closeness": close[index], "nearest": max(0.0, 1 - behind)}
+        found[index] = Evidence(evidence.clashes, evidence.signs | signs)
+    return found
+
+
+def _inferred(new: str, texts: Mapping[int, str], nli: Nli) -> dict[int, dict[str, float]]:
+    pairs = [pair for text in texts.values() for pair in ((text, new), (new, text))]
+    answers = nli(pairs) if pairs else ()
+    return {
+        index: inference_signs(answers[2 * at], answers[2 * at + 1])
+        for at, index in enumerate(texts)
+    }
 
 
 def suspects(
     new: str, candidates: Sequence[Candidate], lexicon: Lexicon, nli: Nli | None = None
 ) -> list[Suspect]:
     note = read(new, lexicon)
-    found: dict[int, Evidence] = {}
-    for index, candidate in enumerate(candidates):
-        old = read(candidate.text, lexicon)
-        if old.words and note.words and old.text.casefold().split() != note.text.casefold().split():
-            found[index] = gather(old, note, candidate.similarity, index, lexicon)
-    inferred: dict[int, dict[str, float]] = {}
+    related = _related(note, candidates, lexicon) if note.words else {}
+    inferred = {}
     if nli and note.english:  # the model reads nothing else
-        asked = [
-            index
-            for index, evidence in found.items()
+        worth_asking = [
+            (index, candidates[index].text)
+            for index, evidence in related.items()
             if read(candidates[index].text, lexicon).english
-            and evidence.signs["closeness"] >= MODEL_CLOSENESS
-        ][:MODEL_CANDIDATES]
-        texts = [candidates[index].text for index in asked]
-        pairs = [pair for text in texts for pair in ((text, new), (new, text))]
-        answers = nli(pairs) if pairs else ()
-        for at, index in enumerate(asked):
-            inferred[index] = inference_signs(answers[2 * at], answers[2 * at + 1])
-    return [
-        suspect
-        for index, evidence in found.items()
-        if (suspect := _suspect(index, evidence, inferred.get(index, {})))
-    ]
+            and evidence.signs["closeness"] >= UNRELATED
+            and (evidence.clashes or evidence.signs["nearest"])
+        ]
+        inferred = _inferred(new, dict(worth_asking[:MODEL_CANDIDATES]), nli)
+    found = []
+    for index, evidence in related.items():
+        model = inferred.get(index, {})
+        if evidence.clashes or any(model.get(sign, 0) > 0 for sign in MODEL_CONTRADICTIONS):
+            reason = evidence.clashes[0].reason if evidence.clashes else MODEL_REASON
+            found.append(Suspect(index, reason, evidence.signs | model, bool(model)))
+    return found
 
 
 def confidence(signs: Mapping[str, float], weighing: Mapping[str, float]) -> float:

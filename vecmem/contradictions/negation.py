@@ -11,6 +11,9 @@ KOREAN_REACH = 2  # a negation at the end of a clause covers the verb and its ob
 _COPULAS = frozenset(
     "is are was were be been being stays remains now not strictly 是 被 已 已经".split()
 )
+_BARE_VERBS = frozenset(
+    "allow permit enable disable avoid skip stop omit ban forbid exclude turn switch leave".split()
+)
 _DESTINATIONS = frozenset(
     {"to", "with", "for", "by", "in favour of", "in favor of", "onto", "into"}
 )
@@ -43,7 +46,11 @@ def _subject_is_meant(before: Sequence[Token], cue: Token, after: Sequence[Token
     if _is_korean(cue) or not _content(after):
         return True
     passive = bool(before) and (before[-1].text.lower() in _COPULAS or before[-1].key == "not")
-    return passive and cue.text.lower().endswith(("ed", "en", "ble", "limits", "gone", "ry", "te"))
+    if after[0].text.lower() in ("by", "in", "for", "at"):
+        return bool(_content(before))
+    # After "not", a bare verb is active: "do not allow tabs".
+    word = cue.text.lower().split()[0]
+    return passive and word not in _BARE_VERBS and not word.endswith("ing")
 
 
 def _banned(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> Sequence[Token]:
@@ -62,9 +69,12 @@ def _negated(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> Seq
         # "Not allowed" is a ban, and "not banned" takes one back.
         if token.cues & {Cue.BAN, Cue.PERMISSION} and not _content(after[:at]):
             return [token, *_banned([*before, cue, *after[:at]], token, after[at + 1 :])]
-    if after and Cue.LIMIT in after[0].cues:
-        return []  # not only
-    return _forward(after) if _content(after) else before
+    if (after and Cue.LIMIT in after[0].cues) or any(Cue.COMPARISON in t.cues for t in after[:3]):
+        return []  # "not only" adds, and "not more than" sets a bound
+    if not _content(after):
+        return before
+    # In "no logs older than 7 days" the number is asserted, though the logs are denied.
+    return [t for t in _forward(after) if not t.value or t in _content(after)[:2]]
 
 
 def _scopes(clause: Sequence[Token]) -> Iterator[Sequence[Token]]:
@@ -77,6 +87,8 @@ def _scopes(clause: Sequence[Token]) -> Iterator[Sequence[Token]]:
             yield _negated(before, token, after)
         elif Cue.BAN in token.cues:
             yield _banned(before, token, after)
+        elif word == "out" and any(t.key in ("keep", "leav") for t in before[:2]):
+            yield _content(before)[1:]
         elif Cue.CONTRAST in token.cues:
             yield _forward(after)
         elif Cue.CONTRAST_AFTER in token.cues:
@@ -94,8 +106,20 @@ def _scopes(clause: Sequence[Token]) -> Iterator[Sequence[Token]]:
         seen |= token.cues
 
 
+def _states_a_prerequisite(clause: Sequence[Token]) -> bool:
+    """Never deploying without a review denies neither the deploy nor the review."""
+    negations = [t for t in clause if t.cues & {Cue.NEGATION, Cue.NEGATION_AFTER}]
+    if any(Cue.PREREQUISITE in token.cues for token in clause):
+        return any(Cue.PREREQUISITE not in token.cues for token in negations)
+    return len(negations) > 1 and negations[0].text in ("没有", "没", "未", "不")
+
+
 def mark_denials(clause: Sequence[Token]) -> None:
     """Two denials of one word cancel out."""
+    if _states_a_prerequisite(clause):
+        for token in clause:
+            token.aside = True
+        return
     for scope in _scopes(clause):
         for token in scope:
             token.denied = not token.denied

@@ -15,7 +15,9 @@ from vecmem.text.stems import stem
 
 LONGEST_TEXT = 2000  # characters; notes are judged a chunk at a time, so this is only a guard
 SUBJECT_WORDS = 3.0
+ROOT_LETTERS = 6
 _PARTS = re.compile(r"[A-Z]?[a-z][a-z0-9]+|[A-Z]{2,}(?![a-z])")
+_BREAKS = frozenset({Cue.CONJUNCTION, Cue.CONDITION, Cue.CONDITION_AFTER})
 _LINKS = frozenset({"for", "of", "on", "in", "the", "a", "an", "our", "and", "的", "의"})
 
 
@@ -27,13 +29,14 @@ class Reading:
     subject: tuple[Token, ...]
     keys: frozenset[str]
     vocabulary: frozenset[str]  # the keys, and the words inside names and paths
+    roots: frozenset[str]
     affirmed: frozenset[str]
     denied: frozenset[str]
     cues: frozenset[Cue]
     english: bool
 
     def mentions(self, token: Token) -> bool:
-        if token.key in self.vocabulary:
+        if token.key in self.vocabulary or (not token.named and _root(token) in self.roots):
             return True
         value = token.value
         return value is not None and any(w.value and w.value.agrees(value) for w in self.words)
@@ -41,6 +44,11 @@ class Reading:
     def quote(self, tokens: Sequence[Token]) -> str:
         text = " ".join(self.text[tokens[0].start : tokens[-1].end].split())
         return text if len(text) <= 48 else text[:47] + "…"
+
+
+def _root(token: Token) -> str:
+    """Joins what stemming leaves apart, such as verify and verification."""
+    return token.key[:ROOT_LETTERS] if token.key.isalpha() else token.key
 
 
 def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
@@ -55,7 +63,9 @@ def _clauses(tokens: Sequence[Token]) -> Iterator[list[Token]]:
             for earlier in clause:
                 earlier.aside = True
         ends = token.key in STOPS or token.key in PAUSES
-        if ends or token.cues & {Cue.CONJUNCTION, Cue.CONDITION, Cue.CONDITION_AFTER}:
+        # 就 joins the halves of "没有 A 就不 B", which must be read as one.
+        joins = token.text == "就" and any(Cue.NEGATION in earlier.cues for earlier in clause)
+        if ends or (token.cues & _BREAKS and not joins):
             if clause:
                 yield clause
             clause, aside = [], Cue.CONDITION in token.cues
@@ -114,6 +124,7 @@ def read(text: str, lexicon: Lexicon) -> Reading:
         subject=tuple(_subject(clauses)),
         keys=keys,
         vocabulary=keys.union(*(_inner_words(word, lexicon) for word in words if word.named)),
+        roots=frozenset(_root(word) for word in words if not word.value),
         affirmed=frozenset(word.key for word in words if not (word.denied or word.aside)),
         denied=frozenset(word.key for word in words if word.denied),
         cues=frozenset(cue for token in tokens if not token.aside for cue in token.cues),

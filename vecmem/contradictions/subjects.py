@@ -39,13 +39,19 @@ def _qualified(reading: Reading) -> Iterator[tuple[Token, Token]]:
             yield qualifier, noun
 
 
-def _other_qualifier(old: Reading, new: Reading, disputed: set[Token]) -> bool:
-    """Both qualify one noun, each in its own way: "database backups" and "mail backups"."""
+def _requalified(old: Reading, new: Reading, disputed: set[Token]) -> set[str]:
+    """The nouns that each qualifies in its own way: "database backups" and "mail backups"."""
     ours, theirs = (
         {n.key for q, n in _qualified(one) if q not in disputed and not other.mentions(q)}
         for one, other in ((old, new), (new, old))
     )
-    return bool(ours & theirs)
+    return ours & theirs
+
+
+def _opens_anew(one: Reading, other: Reading, disputed: set[Token]) -> bool:
+    return any(
+        not (word.verb or word in disputed or other.mentions(word)) for word in one.subject[:1]
+    )
 
 
 def subject_signs(
@@ -62,8 +68,12 @@ def subject_signs(
     focus = next((clash.new[0] for clash in clashes if clash.new), None)
     clause = [word for word in new.words if not focus or word.clause == focus.clause]
     other_words = [s for s in alignment.substitutions if rest(s.old) and rest(s.new)]
-    leading = [s for s in other_words if s.new[0] in new.subject or s.old[0] in old.subject]
-    subject = rest(new.subject)
+    leading = [
+        s
+        for s in other_words
+        if s.new[0] in new.subject and s.old[0] in old.subject and s.anchors > 1
+    ]
+    subject, requalified = rest(new.subject), _requalified(old, new, disputed)
     return {
         "words shared": share_mentioned(rest(new.words), old),
         "clause shared": share_mentioned(rest(clause), old),
@@ -72,7 +82,11 @@ def subject_signs(
         "nothing else differs": float(bool(clashes) and all(map(old.mentions, rest(new.words)))),
         "nothing shared": float(not any(map(old.mentions, new.words))),
         "other scope": float(other_scope(old, new, lexicon)),
-        "other qualifier": float(_other_qualifier(old, new, disputed)),
+        "other qualifier": float(bool(requalified)),
+        "other qualifier of the subject": float(any(word.key in requalified for word in subject)),
+        "other first word": float(
+            _opens_anew(old, new, disputed) and _opens_anew(new, old, disputed)
+        ),
         "other subject in place": alignment.parallel * bool(leading),
         "other words in place": alignment.parallel * min(len(other_words), 2) / 2,
         "new subject": alignment.parallel * (1 - share_mentioned(subject, old, unknown=1.0)),

@@ -24,6 +24,11 @@ _WESTERN = (
 _NAME = re.compile(r".*(?:[\d_.#+(]|--|.[A-Z])")
 # A cue that also says something about its subject, and so is compared like any other word.
 _MEANINGFUL = frozenset({Cue.ROLE})
+_SWITCHES = {"on": "enabled", "off": "disabled"}
+_SETTERS = frozenset(
+    "is are be was were stay stays left kept to not now always default it them".split()
+)
+_AFTER_A_SETTING = frozenset(["", *"by in for and until unless when everywhere now again".split()])
 _KOREAN_VERB = re.compile(
     r"(..+?)(?:하|한|할|함|합|해|했|되|된|될|됨|됩|돼|됐|시키|시킨|시켜|이다|이고|이며|이면|이어|입니|였)"
     r"|(.+?)(?:는다|습니다|었다|았다|으면|으며|어야|아야|지만|다|고|지|며|면)$"
@@ -78,6 +83,12 @@ def _listed(wording: str, stemmed: str, text: str, start: int, lexicon: Lexicon)
     return Token(key, text, start, 0.0 if grammar else 1.0, cues)
 
 
+def _is_a_setting(words: list[str], at: int) -> bool:
+    """Tells "the cache is on by default" from "the cache is on the second disk"."""
+    following = words[at + 1] if at + 1 < len(words) else ""
+    return at > 0 and words[at - 1] in _SETTERS and following in _AFTER_A_SETTING
+
+
 def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
     lower = [word.group().lower().removesuffix("'s").removesuffix("()") for word in words]
     lower = ["not" if word.endswith("n't") else word for word in lower]
@@ -91,6 +102,9 @@ def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
                 break
         source, start = words[at].string, words[at].start()
         text = source[start : words[end - 1].end()]
+        if wording in _SWITCHES and _is_a_setting(lower, at):
+            wording = _SWITCHES[wording]
+            stemmed = stem(wording)
         token = _listed(wording, stemmed, text, start, lexicon)
         before = source[:start].rstrip()
         opens = not before or before[-1] in STOPS or before[-1] == ":"
@@ -99,7 +113,10 @@ def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
         if quoted or (capital and token.key in lexicon.capitalised):
             token.weight, token.cues = 1.0, frozenset()
         token.named = bool(token.weight) and (quoted or capital or bool(_NAME.match(text)))
-        token.verb = not token.named and (token.key in lexicon.verbs or wording.endswith("ed"))
+        compound = "-" in (source[start - 1 : start], source[token.end : token.end + 1])
+        token.verb = not (token.named or compound) and (
+            token.key in lexicon.verbs or wording.endswith("ed")
+        )
         yield token
         at = end
 

@@ -37,6 +37,8 @@ _EASTERN = rf"""
     (?P<hour>\d\d?|{_HAN_NUMBER}(?<!一))\ ?(?:시(?!간)|点)(?:\ ?(?P<minute>\d\d?)\ ?[분分]|(?P<half>半|\ 반))?)
 | (?<![周期第统唯])(?P<han>{_HAN_NUMBER})
 """
+_ARTICLES = ("a", "an")
+_SPAN = re.compile(r"\b(?:for|after|within|to|is|lasts?|takes?|waits?) $")
 _HAN_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 
@@ -123,6 +125,8 @@ def _quantity(match: re.Match[str], lexicon: Lexicon) -> Found | None:
             Unit("money", unit.scale if unit and unit.dimension == NUMBER else 1),
             end if unit and unit.dimension == NUMBER else match.end(),
         )
+    if match.group().lower() in _ARTICLES and not _SPAN.search(text[: match.start()]):
+        return None  # "for a month" is a duration, but "twice a month" is not
     if unit:
         return Found(match.start(), end, Value(unit.dimension, (round(amount * unit.scale, 6),)))
     following = text[match.end() : match.end() + 1]
@@ -134,7 +138,12 @@ def _quantity(match: re.Match[str], lexicon: Lexicon) -> Found | None:
         if "." in digits:  # 3.10 is not 3.1
             whole, _, fraction = digits.partition(".")
             return Found(*match.span(), Value(NUMBER, (float(whole), fraction)))
-    elif amount == 1 or kind == "hangul" or (kind == "han" and following != "个"):
+    elif (
+        match.group().lower() in _ARTICLES
+        or kind == "hangul"
+        or (amount == 1 and kind == "han")
+        or (kind == "han" and following != "个")
+    ):
         return None  # without a unit these are seldom counts
     return Found(*match.span(), Value(NUMBER, (amount,)))
 
