@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.errors import VecmemError
 from vecmem.records import Place
-from vecmem.store import chunks, meta, vectors
+from vecmem.store import chunks, memories, meta, vectors
 from vecmem.store.database import Database, Sql
+from vecmem.text.scripts import latin_share
 from vecmem_models import ModelError, catalogue
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from vecmem_models.embedder import Embedder
     from vecmem_models.folder import ModelFolder
+    from vecmem_models.pairs import PairScorer
 
 # Ranking and relevance are set on the default model's cosines; others are mapped onto them.
 BASELINE, THRESHOLD = 0.03, 0.30
@@ -35,6 +37,9 @@ class ModelInfo(NamedTuple):
     baseline: float
     threshold: float
     multilingual: bool
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict())
 
     def similarity(self, cosine: float) -> float:
         """A cosine on the default model's scale."""
@@ -73,6 +78,19 @@ def is_active(sql: Sql, fingerprint: str | None) -> bool:
     return stored is not None and stored.fingerprint == fingerprint
 
 
+def multilingual_advice(sql: Sql) -> list[str]:
+    """A notice, if much of what was stored lately is in a script that the model cannot read."""
+    stored = stored_model(sql)
+    recent = memories.recent_openings(sql, 100) if stored and not stored.multilingual else []
+    unreadable = sum(latin_share(text) < 0.5 for text in recent)
+    if unreadable < max(5, len(recent) / 4):
+        return []
+    return [
+        f"{unreadable} of the newest {len(recent)} memories are in a script that this model cannot read,"
+        " and are found only by keyword: `vecmem model use multilingual` finds them by meaning"
+    ]
+
+
 def measure(name: str, folder: ModelFolder) -> tuple[Model, bytes]:
     """Load a model that is new to the store; also gives the centre of its vectors."""
     from vecmem_models.calibration import calibrate
@@ -95,13 +113,13 @@ def measure(name: str, folder: ModelFolder) -> tuple[Model, bytes]:
 
 def activate(sql: Sql, info: ModelInfo, centre: bytes) -> None:
     """Make this the store's model. No other model's vectors may be left."""
-    meta.put(sql, meta.MODEL, json.dumps(info._asdict()))
+    meta.put(sql, meta.MODEL, info.to_json())
     meta.put(sql, meta.CENTRE, centre)
     vectors.rebuild(sql)
 
 
 def _has_vectors(sql: Sql) -> bool:
-    return any(chunks.any_in(sql, place) for place in (Place.HOT, Place.ARCHIVED))
+    return chunks.any_in(sql, Place.HOT, Place.ARCHIVED)
 
 
 class ModelSlot:
@@ -113,6 +131,7 @@ class ModelSlot:
         self._lock = threading.Lock()
         self._loaded: Model | None = None
         self._failure: tuple[float, ModelError] | None = None
+        self._scorers: dict[str, PairScorer] = {}
 
     def get(self, db: Database, *, download: bool = True) -> Model:
         """Raises VecmemError when there is no usable model."""
@@ -122,6 +141,26 @@ class ModelSlot:
             if self._loaded is None or self._loaded.info != stored:
                 self._loaded = self._load(db, stored, download and self._download)
             return self._loaded
+
+    def unattached(self) -> Model:
+        """A model for texts that are in no store."""
+        from vecmem_models.locate import canonical
+
+        name = canonical(self.named or catalogue.DEFAULT.name)
+        with model_errors():
+            return self._loaded or measure(name, self._locate(name, download=False))[0]
+
+    def scorer(self, name: str) -> PairScorer:
+        """The catalogue's `nli` or `rerank`, once it has been added."""
+        from vecmem_models.locate import locate
+
+        with self._lock, model_errors():
+            if name not in self._scorers:
+                folder = locate(name)
+                from vecmem_models.pairs import PairScorer
+
+                self._scorers[name] = PairScorer(folder)
+            return self._scorers[name]
 
     def _locate(self, name: str, download: bool) -> ModelFolder:
         from vecmem_models.locate import locate

@@ -15,7 +15,7 @@ from vecmem.records import CURRENT
 from vecmem.workspace import Workspace, working_folder
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from datetime import date
     from threading import Event
     from typing import TextIO
@@ -25,15 +25,20 @@ if TYPE_CHECKING:
     from vecmem.browsing import Detail, Listing
     from vecmem.checking import Checked
     from vecmem.config import Config
+    from vecmem.conflicts.scanning import Comparison
+    from vecmem.conflicts.settling import Conflict
+    from vecmem.context.handoffs import Handoff
+    from vecmem.context.injection import HotContext
     from vecmem.errors import VecmemError
     from vecmem.lifecycle import Purged
     from vecmem.memory import Memory
+    from vecmem.model_choice import ModelEntry, Switched
     from vecmem.projects import Project
     from vecmem.recall.answer import Hits
     from vecmem.records import Progress, ProjectChoice
     from vecmem.status import Status
-    from vecmem.storing import Stored
-    from vecmem.transfer.exporting import Exported
+    from vecmem.storing import Reclassified, Stored
+    from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported
     from vecmem.transfer.items import Item
 
@@ -128,14 +133,24 @@ class Vecmem:
         speaker: str | None = None,
         source: str | None = None,
         source_key: str | None = None,
+        file: PathLike | None = None,
+        supersedes: str | None = None,
+        private: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Stored:
         """Remember a text. Onto an existing id it is an edit, and fields left out stay."""
-        given = locals()
+        given = locals() | {"file": file and os.fspath(file)}
         from vecmem.storing import store
 
-        return store(self._workspace, given, dry_run=dry_run, progress=progress)
+        return store(
+            self._workspace,
+            given,
+            supersedes=supersedes,
+            private=private,
+            dry_run=dry_run,
+            progress=progress,
+        )
 
     def recall(
         self,
@@ -145,6 +160,7 @@ class Vecmem:
         reinforce: bool = True,
         layer: str = "explicit",
         deep: bool = False,
+        rerank: bool = False,
         project: ProjectChoice = CURRENT,
         with_global: bool = False,
         all_projects: bool = False,
@@ -155,13 +171,24 @@ class Vecmem:
         thread: str | None = None,
         speaker: str | None = None,
         history: bool = False,
+        private: bool = False,
     ) -> Hits:
         """The best matches. Up to three that are `relevant` are credited with a use."""
         from vecmem.filters import Filters
         from vecmem.recall.answer import recall
 
         filters = Filters(
-            project, with_global, all_projects, kind, tags, since, until, thread, speaker, history
+            project,
+            with_global,
+            all_projects,
+            kind,
+            tags,
+            since,
+            until,
+            thread,
+            speaker,
+            history,
+            private,
         )
         return recall(
             self._workspace,
@@ -173,11 +200,11 @@ class Vecmem:
             deep=deep,
         )
 
-    def show(self, id: str, *, project: ProjectChoice = CURRENT) -> Detail:
+    def show(self, id: str, *, project: ProjectChoice = CURRENT, private: bool = False) -> Detail:
         """One memory with its history and uses, even a forgotten or superseded one."""
         from vecmem.browsing import show
 
-        return show(self._workspace, id, project)
+        return show(self._workspace, id, project, private)
 
     def used(
         self, ids: str | Sequence[str], layer: str = "implicit", *, project: ProjectChoice = CURRENT
@@ -207,6 +234,158 @@ class Vecmem:
 
         return purge(self._workspace, id, force, project)
 
+    def set_privacy(self, id: str, level: str, *, project: ProjectChoice = CURRENT) -> Reclassified:
+        """Change a memory's level. Raising it to P0 or P1 wipes its plain traces from the home."""
+        from vecmem.storing import set_privacy
+
+        return set_privacy(self._workspace, id, level, project)
+
+    def supersede(
+        self,
+        old: str,
+        new: str | None = None,
+        *,
+        undo: bool = False,
+        project: ProjectChoice = CURRENT,
+    ) -> Memory:
+        """Take `old` out of recall and injection in favour of `new`, which an undo can do without."""
+        from vecmem.conflicts.settling import supersede
+
+        return supersede(self._workspace, old, new, undo, project)
+
+    def conflicts(
+        self,
+        *,
+        project: ProjectChoice = CURRENT,
+        all_projects: bool = False,
+        dismissed: bool = False,
+        private: bool = False,
+    ) -> Sequence[Conflict]:
+        """The open conflicts, or the dismissed ones."""
+        from vecmem.conflicts.settling import list_conflicts
+
+        return list_conflicts(
+            self._workspace,
+            project,
+            all_projects=all_projects,
+            dismissed=dismissed,
+            private=private,
+        )
+
+    def scan_conflicts(self, *, progress: Progress | None = None) -> Sequence[str]:
+        """Check all notes against each other, for `conflicts` to list. Returns any notices."""
+        from vecmem.conflicts.scanning import scan
+
+        return scan(self._workspace, progress)
+
+    def dismiss(
+        self,
+        id: str,
+        other: str | None = None,
+        *,
+        undo: bool = False,
+        project: ProjectChoice = CURRENT,
+    ) -> Sequence[Conflict]:
+        """Declare two memories both true; or, given one id, all that it conflicts with."""
+        from vecmem.conflicts.settling import dismiss
+
+        return dismiss(self._workspace, id, other, undo, project)
+
+    def compare(self, texts: Sequence[str]) -> Sequence[Comparison]:
+        """Which of these texts repeat or contradict an earlier one. It needs no store."""
+        from vecmem.conflicts.scanning import compare
+
+        return compare(self._untouched, texts)
+
+    def hot_context(
+        self,
+        prompt: str | None = None,
+        *,
+        session: str | None = None,
+        start: bool | None = None,
+        holding: Iterable[str] | None = None,
+        limit: int | None = None,
+        max_bytes: int | None = None,
+    ) -> HotContext:
+        """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
+
+        A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
+        still has. `start=True` with a prompt gives both parts.
+        """
+        from vecmem.context.injection import hot_context
+
+        start = prompt is None if start is None else start
+        return hot_context(
+            self._workspace,
+            prompt,
+            session=session,
+            start=start,
+            holding=holding,
+            limit=limit,
+            max_bytes=max_bytes,
+        )
+
+    def import_brief(
+        self, source: str, brief: object, *, project: ProjectChoice = CURRENT
+    ) -> Stored:
+        """Store another agent's brief, as text or JSON, as an episodic memory."""
+        from vecmem.context.handoffs import import_brief
+
+        return import_brief(self._workspace, source, brief, project)
+
+    def handoff(
+        self, summary: str, *, title: str | None = None, ids: Sequence[str] = ()
+    ) -> Handoff:
+        """Write a summary under docs/handoffs, and have the next conversation told of it."""
+        from vecmem.context.handoffs import handoff
+
+        return handoff(self._workspace, summary, title, [ids] if isinstance(ids, str) else ids)
+
+    def warm(self) -> bool:
+        """Load the model now, so that the first recall is quick. False if there is none."""
+        from vecmem.recall import answer  # noqa: F401
+
+        return self._workspace.model([]) is not None
+
+    def models(self) -> Sequence[ModelEntry]:
+        from vecmem.model_choice import list_models
+
+        return list_models(self._workspace)
+
+    def add_model(self, name: PathLike, *, progress: Progress | None = None) -> ModelEntry:
+        """Fetch a model by catalogue name, repository or folder, exporting it if need be."""
+        from vecmem.model_choice import add_model
+
+        return add_model(self._workspace, os.fspath(name), progress)
+
+    def use_model(self, name: PathLike, *, progress: Progress | None = None) -> Switched:
+        """Embed the store again with another model. Cut short, it resumes when called again."""
+        from vecmem.model_choice import use_model
+
+        return use_model(self._workspace, os.fspath(name), progress)
+
+    def remove_model(self, name: PathLike) -> ModelEntry:
+        from vecmem.model_choice import remove_model
+
+        return remove_model(self._workspace, os.fspath(name))
+
+    def bookmark(self, key: str) -> str | None:
+        """How far a reader got with a source, as it last told `import_records`."""
+        from vecmem.store import bookmarks
+
+        with self._workspace.db.read() as sql:
+            return bookmarks.get(sql, key)
+
+    def project_name(self) -> str | None:
+        """The current project; None outside any."""
+        return self.project_of(self.cwd, create=False)
+
+    def project_of(self, folder: PathLike, *, create: bool = True) -> str | None:
+        """A folder's project, which `create` registers if it is new."""
+        from vecmem.projects import name_for
+
+        return name_for(self._workspace, working_folder(self._path(folder)), create)
+
     def status(self) -> Status:
         from vecmem.status import status
 
@@ -229,6 +408,7 @@ class Vecmem:
         *,
         project: ProjectChoice = CURRENT,
         embed: bool = True,
+        dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Imported:
         """Add or update records. Bad ones are reported by number, and the good ones kept."""
@@ -238,7 +418,12 @@ class Vecmem:
 
         items = (r if isinstance(r, Item) else to_item(r, "", n) for n, r in enumerate(records, 1))
         return import_items(
-            self._workspace, items, project=fields.project(project), embed=embed, progress=progress
+            self._workspace,
+            items,
+            project=fields.project(project),
+            embed=embed,
+            dry_run=dry_run,
+            progress=progress,
         )
 
     def import_file(
@@ -257,21 +442,32 @@ class Vecmem:
         return self.import_records(items, project=project, embed=embed, progress=progress)
 
     def export_records(
-        self, *, project: ProjectChoice = CURRENT, vectors: bool = False
-    ) -> Iterator[dict[str, Any]]:
-        """Every memory, or one project's, as `import_records` takes them; then the tombstones."""
-        from vecmem.transfer.exporting import export_records
+        self,
+        *,
+        project: ProjectChoice = CURRENT,
+        vectors: bool = False,
+        share: bool = False,
+        include_sensitive: bool = False,
+    ) -> Records:
+        """Iterate over every memory, or one project's, as `import_records` takes them."""
+        from vecmem.transfer.exporting import Choices, Records
 
-        return export_records(self._workspace, project, vectors)
+        return Records(self._workspace, Choices(project, vectors, share, include_sensitive))
 
     def export(
-        self, target: PathLike | TextIO, *, project: ProjectChoice = CURRENT, vectors: bool = False
+        self,
+        target: PathLike | TextIO,
+        *,
+        project: ProjectChoice = CURRENT,
+        vectors: bool = False,
+        share: bool = False,
+        include_sensitive: bool = False,
     ) -> Exported:
         """Write `export_records` as JSON Lines, to a path or an open file."""
-        from vecmem.transfer.exporting import export
+        from vecmem.transfer.exporting import Choices, export
 
         where = self._path(target) if isinstance(target, str | os.PathLike) else target
-        return export(self._workspace, where, project, vectors)
+        return export(self._workspace, where, Choices(project, vectors, share, include_sensitive))
 
     def prune(self, *, dry_run: bool = False, progress: Progress | None = None) -> Pruned:
         """Move cold vectors to the archive, and give their space back."""
@@ -339,13 +535,24 @@ class Vecmem:
         thread: str | None = None,
         speaker: str | None = None,
         history: bool = False,
+        private: bool = False,
     ) -> Listing:
         """Memories without a query. Listing is not a use."""
         from vecmem.browsing import list_memories
         from vecmem.filters import Filters
 
         filters = Filters(
-            project, with_global, all_projects, kind, tags, since, until, thread, speaker, history
+            project,
+            with_global,
+            all_projects,
+            kind,
+            tags,
+            since,
+            until,
+            thread,
+            speaker,
+            history,
+            private,
         )
         return list_memories(
             self._workspace,

@@ -47,9 +47,14 @@ def _unused_name(place: Path, stem: str, suffix: str) -> Path:
 
 
 def _write(workspace: Workspace, path: Path) -> Backup:
-    notices = []
+    notices: list[str] = []
     with _scratch(workspace.home, folder.SCRATCH) as scratch, replacing(path) as draft:
         count, archive_files = copying.snapshot(workspace.db, scratch / DATABASE)
+        with workspace.db.read() as sql:
+            if sealed := memories.sealed_count(sql):
+                notices.append(
+                    f"encrypted memories: {sealed:,}; reading them needs the key, which no backup holds"
+                )
         with zipfile.ZipFile(draft, "w", strict_timestamps=False) as bundle:
             bundle.write(scratch / DATABASE, DATABASE)
             for name in (CONFIG, *(f"{ARCHIVE}/{file.name}" for file in archive_files)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -35,9 +36,10 @@ class Listing(list[Memory]):
     """Memories, and the `total` that matched before the limit."""
 
     total = 0
+    notices: Sequence[str] = ()
 
 
-def show(workspace: Workspace, id: str, project: ProjectChoice) -> Detail:
+def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -> Detail:
     now, config = clock.now(), workspace.config
     with workspace.db.read() as sql:
         row = projects.resolve(sql, workspace.folder, id, project)
@@ -46,8 +48,9 @@ def show(workspace: Workspace, id: str, project: ProjectChoice) -> Detail:
         start = min(row.touched_at, now)
         span = max(((cold or start + config.cold_days * DAY) - start) * 1.25, now - start, DAY)
         times = [start + span * step / (CURVE_POINTS - 1) for step in range(CURVE_POINTS)]
+        earlier = workspace.keys.history(sql, workspace.keys.open(sql, row, private=private))
         return Detail(
-            **describe(sql, workspace, [row], now)[0],
+            **describe(sql, workspace, [row], now, private)[0],
             entered_at=moment(row.entered_at),
             touched_at=moment(row.touched_at),
             use_weight=round(row.use_weight, 4),
@@ -55,9 +58,7 @@ def show(workspace: Workspace, id: str, project: ProjectChoice) -> Detail:
                 Use(moment(at), Layer(layer), weight)
                 for at, layer, weight in uses.log(sql, row.key)
             ),
-            history=tuple(
-                Revision(text, moment(at)) for at, text in memories.revisions(sql, row.key)
-            ),
+            history=tuple(Revision(text, moment(at)) for at, text in earlier),
             goes_cold_at=moment(cold),
             curve=tuple(
                 (moment(round(at)), round(retention.retention(standing, at, config), 3))
@@ -80,9 +81,11 @@ def list_memories(
         raise invalid(f"sort must be one of {', '.join(SORTS)}, got {brief(sort)}")
     limit = None if limit is None else fields.whole("limit", limit, 1)
     wanted = None if tier is None else fields.choice("tier", tier, Tier)
-    now, config = clock.now(), workspace.config
+    now, config, notices = clock.now(), workspace.config, list[str]()
     with workspace.db.read() as sql:
-        scope = to_scope(sql, workspace, filters, now)._replace(pinned=pinned, forgotten=forgotten)
+        scope = to_scope(sql, workspace, filters, now, notices)._replace(
+            pinned=pinned, forgotten=forgotten
+        )
         keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
         if wanted or sort == "retention":
             standings = dict(uses.standings(sql, now, config, keys))
@@ -92,6 +95,6 @@ def list_memories(
                 ]
             if sort == "retention":
                 keys.sort(key=lambda key: -retention.retention(standings[key], now, config))
-        listing = Listing(load(sql, workspace, keys[:limit], now))
-    listing.total = len(keys)
+        listing = Listing(load(sql, workspace, keys[:limit], now, private=filters.private))
+    listing.total, listing.notices = len(keys), notices
     return listing

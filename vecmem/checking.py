@@ -15,6 +15,7 @@ from vecmem.archive import folder
 from vecmem.archive.pruning import archive_memories
 from vecmem.errors import VecmemError
 from vecmem.home import ARCHIVE
+from vecmem.privacy.access import locked_notice
 from vecmem.records import Place, Progress
 from vecmem.store import archives, audit, chunks, memories, meta, vectors
 from vecmem.store.chunks import Chunk
@@ -25,7 +26,7 @@ from vecmem.workspace import Workspace
 
 
 class Fault(NamedTuple):
-    """Something wrong in one `part`: database, chunks, keywords, hot_index, archive or uses."""
+    """Something wrong in one `part`: database, chunks, keywords, hot_index, archive, uses or sealed."""
 
     part: str
     message: str
@@ -59,7 +60,7 @@ class _Inspection:
     """One look at the store, which also notes what a repair must redo."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._home = workspace.home
+        self._home, self._keys = workspace.home, workspace.keys
         self.faults: list[Fault] = []
         self.notices: list[str] = []
         self.memories = 0
@@ -92,15 +93,39 @@ class _Inspection:
             self.notices.append(
                 "a purge is still to be wiped from disk; the next command does that"
             )
+        if (sealed := memories.sealed_count(sql)) and self._keys.get(sql) is None:
+            self.notices.append(locked_notice(sealed))
         if waiting := chunks.count(sql, Place.PENDING):
             self.notices.append(f"{waiting} passages wait to be embedded; `vecmem init` does that")
+
+    def _is_sound(self, sql: Sql, row: Row, pieces: list[Chunk]) -> bool:
+        """False where indexing the text again would mend it."""
+        vault = self._keys.get(sql) if row.sealed else None
+        if any((chunk.place == Place.SEALED) != bool(row.sealed) for chunk in pieces):
+            return bool(row.sealed and vault is None)
+        if vault is None:
+            return bool(row.sealed) or _is_cut_right(row, pieces)
+        try:
+            row = vault.open(row)
+            self._keys.history(sql, row)
+        except VecmemError as error:
+            self._fault("sealed", error.message)
+            return True
+        try:
+            terms = {
+                key: vault.open_chunk(memory, content)[0]
+                for key, memory, content in chunks.sealed(sql, [row.key])
+            }
+        except VecmemError:
+            return False
+        return _is_cut_right(row, [chunk._replace(terms=terms[chunk.key]) for chunk in pieces])
 
     def _chunks(self, sql: Sql) -> None:
         for page in memories.pages(sql):
             found = chunks.of_memories(sql, [row.key for row in page])
             pieces = {key: list(own) for key, own in groupby(found, lambda chunk: chunk.memory)}
             self.miscut += [
-                row.key for row in page if not _is_cut_right(row, pieces.get(row.key, []))
+                row.key for row in page if not self._is_sound(sql, row, pieces.get(row.key, []))
             ]
             self.memories += len(page)
         if self.miscut:
@@ -165,7 +190,8 @@ def _repair(
         chunks.rebuild_words(sql)
         vectors.rebuild(sql)
         for row in memories.by_keys(sql, found.miscut):
-            writing.index(sql, row)
+            writing.Writer(sql, workspace, 0, notices).index(workspace.keys.open(sql, row))
+        meta.stamp_sealed(sql)
         audit.recount_uses(sql)
         archives.drop_unused(sql)
     embedding.embed_pending(workspace, notices, progress)

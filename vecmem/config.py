@@ -31,6 +31,7 @@ class Config(NamedTuple):
     dormant_days: float = 30.0
     prune_every_hours: float = 6.0
     write_wait_seconds: float = 10.0
+    use_nli: bool = False
     inject_max_memories: int = 7
     inject_max_bytes: int = 2_000
     inject_sensitive: bool = False

@@ -64,30 +64,49 @@ def embed_memories(
     embed_chunks(workspace, model, due, progress if len(due) > BATCH else None)
 
 
+def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:
+    if not chunks.any_in(sql, Place.SEALED):
+        return False
+    from vecmem.privacy.index import sealed_index
+
+    index = sealed_index(sql, workspace)
+    return bool(index and index.unembedded)
+
+
+def _embed_sealed(workspace: Workspace, model: Model, limit: int | None) -> None:
+    from vecmem.privacy.index import embed_sealed
+
+    embed_sealed(workspace, model, limit, brief=limit is not None)
+
+
 def embed_pending(
     workspace: Workspace, notices: list[str], progress: Progress | None = None
 ) -> None:
     """Embed all that waits. Whatever stops it becomes a notice."""
     with workspace.db.read() as sql:
-        due = chunks.keys_in_place(sql, Place.PENDING)
-    if due and (model := workspace.model(notices)):
+        due, sealed = chunks.keys_in_place(sql, Place.PENDING), _sealed_wait(sql, workspace)
+    if (due or sealed) and (model := workspace.model(notices)):
         try:
             with try_lock(workspace.home, "embedding"):
                 embed_chunks(workspace, model, due, progress)
+                if sealed:
+                    _embed_sealed(workspace, model, None)
         except VecmemError as error:
             notices.append(left_pending(error))
 
 
 def catch_up(workspace: Workspace, model: Model, limit: int = BATCH) -> None:
     """Embed a little of what waits, unless another process is at it or holds the store."""
-    with workspace.db.connection() as sql:
-        due = chunks.keys_in_place(sql, Place.PENDING, limit)
-    if not due:
+    with workspace.db.read() as sql:
+        due, sealed = chunks.keys_in_place(sql, Place.PENDING, limit), _sealed_wait(sql, workspace)
+    if not (due or sealed):
         return
     try:
         with try_lock(workspace.home, "embedding") as alone:
             if alone:
                 embed_chunks(workspace, model, due, brief=True)
+            if sealed:
+                _embed_sealed(workspace, model, limit)
     except VecmemError:
         return  # they stay pending, and the caller reports that
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vecmem import fields, projects
 from vecmem.errors import invalid
+from vecmem.privacy.access import visible
 from vecmem.records import CURRENT, Kind, ProjectChoice
 from vecmem.store.database import Sql
 from vecmem.store.projects import GLOBAL
@@ -28,6 +29,7 @@ class Filters(NamedTuple):
     thread: str | None = None
     speaker: str | None = None
     history: bool = False
+    private: bool = False
 
 
 def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
@@ -42,14 +44,16 @@ def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
     return since, until
 
 
-def to_scope(sql: Sql, workspace: Workspace, filters: Filters, now: float) -> Scope:
+def to_scope(
+    sql: Sql, workspace: Workspace, filters: Filters, now: float, notices: list[str]
+) -> Scope:
     keys = None
     if not filters.all_projects:
         keys = projects.for_reading(sql, workspace.folder, filters.project)
         keys += (GLOBAL,) if filters.with_global and GLOBAL not in keys else ()
     kinds = [filters.kind] if isinstance(filters.kind, str) else filters.kind or ()
     since, until = _dates(filters, now)
-    return Scope(
+    scope = Scope(
         projects=keys,
         kinds=tuple(fields.choice("kind", kind, Kind) for kind in kinds),
         tags=fields.tags("tags", filters.tags or ()),
@@ -59,3 +63,4 @@ def to_scope(sql: Sql, workspace: Workspace, filters: Filters, now: float) -> Sc
         speaker=None if filters.speaker is None else fields.name("speaker", filters.speaker),
         superseded=filters.history,
     )
+    return visible(sql, workspace, scope, notices, private=filters.private)

@@ -68,7 +68,7 @@ def credit(
     return credited
 
 
-def _refuse_if_forgotten(row: Row) -> None:
+def refuse_if_forgotten(row: Row) -> None:
     if row.forgotten_at is not None:
         raise VecmemError(
             "forgotten",
@@ -106,7 +106,7 @@ def used(
             for row in (projects.resolve(sql, workspace.folder, id, project) for id in ids)
         }
     for row in rows.values():
-        _refuse_if_forgotten(row)
+        refuse_if_forgotten(row)
     return _reloaded(workspace, credit(workspace, list(rows), credit_as, clock.now(), []))
 
 
@@ -114,7 +114,7 @@ def keep(workspace: Workspace, id: str, undo: bool, project: ProjectChoice) -> M
     with workspace.db.write() as sql:
         row = projects.resolve(sql, workspace.folder, id, project)
         if not undo:
-            _refuse_if_forgotten(row)
+            refuse_if_forgotten(row)
         memories.mark(sql, row.key, pinned=not undo)
     if not undo:
         _try_to_revive(workspace, [row.key], [])
@@ -135,14 +135,14 @@ def forget(
 
 def purge(workspace: Workspace, id: str, force: bool, project: ProjectChoice) -> Purged:
     from vecmem.archive.scrub import try_to_scrub
-    from vecmem.identity import bury
+    from vecmem.identity import Recogniser
 
     now, notices = clock.now(), [PURGE_NOTICE]
     with workspace.db.write() as sql:
         row = projects.resolve(sql, workspace.folder, id, project)
         if not force:
             refuse_if_pinned(row)
-        bury(sql, row, [row.text, *(text for _, text in memories.revisions(sql, row.key))], now)
+        Recogniser(sql, workspace).bury(row, now)
         chunks.remove(sql, row.key)
         memories.delete(sql, row.key)
         meta.request_scrub(sql)

@@ -15,6 +15,7 @@ from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
+from vecmem.tied_files import file_state
 from vecmem.workspace import Workspace
 
 
@@ -49,6 +50,9 @@ class Memory:
     superseded: bool
     superseded_by: str | None
     conflicts: tuple[str, ...]
+    file: str | None
+    file_state: str | None
+    locked: bool
 
 
 def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]]:
@@ -68,7 +72,7 @@ def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]
 
 
 def describe(
-    sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float
+    sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float, private: bool = False
 ) -> list[dict[str, Any]]:
     """The arguments of `Memory`, or of a class that extends it, for each row."""
     if not rows:
@@ -79,13 +83,12 @@ def describe(
     here = projects.current(sql, workspace.folder)
     visible = {GLOBAL, here or GLOBAL}
     rivals = _rivals(sql, keys, visible)
-    successors = {
-        mark.old: mark
-        for mark in links.supersessions(sql, keys)
-        if mark.project in visible | {row.project for row in rows}
-    }
+    own = {row.key: row.project for row in rows}
+    marks = links.supersessions(sql, keys)
+    successors = {mark.old: mark for mark in marks if mark.project in (*visible, own[mark.old])}
 
-    def one(row: Row) -> dict[str, Any]:
+    def one(stored: Row) -> dict[str, Any]:
+        row = workspace.keys.open(sql, stored, private=private)
         standing, successor = standings[row.key], successors.get(row.key)
         tier, kept = (
             retention.tier(standing, now, config),
@@ -119,10 +122,18 @@ def describe(
             "superseded": successor is not None,
             "superseded_by": successor and successor.new_id,
             "conflicts": tuple(rivals.get(row.key, ())),
+            "file": row.file,
+            "file_state": file_state(sql, workspace, row),
+            "locked": row.sealed is not None,
         }
 
     return [one(row) for row in rows]
 
 
-def load(sql: Sql, workspace: Workspace, keys: Sequence[int], now: float) -> list[Memory]:
-    return [Memory(**given) for given in describe(sql, workspace, memories.by_keys(sql, keys), now)]
+def load(
+    sql: Sql, workspace: Workspace, keys: Sequence[int], now: float, *, private: bool = False
+) -> list[Memory]:
+    return [
+        Memory(**given)
+        for given in describe(sql, workspace, memories.by_keys(sql, keys), now, private)
+    ]

@@ -71,6 +71,16 @@ def current_name(sql: Sql, folder: Path) -> str | None:
     return repository and _free_name(sql, repository)[0]
 
 
+def name_for(workspace: Workspace, folder: Path, create: bool) -> str | None:
+    with workspace.db.read() as sql:
+        name = current_name(sql, folder)
+        settled = name is None or _linked(sql, folder, find_repository(folder)) is not None
+    if settled or not create:
+        return name
+    with workspace.db.write() as sql:
+        return projects.names(sql)[for_writing(sql, folder, CURRENT)]
+
+
 def for_writing(sql: Sql, folder: Path, choice: ProjectChoice) -> int:
     if choice is CURRENT:
         return current(sql, folder, create=True) or GLOBAL

@@ -34,6 +34,9 @@ class Privacy(StrEnum):
     P4 = "P4"
 
 
+SEALED: Final = (Privacy.P0, Privacy.P1)
+
+
 class Layer(StrEnum):
     """How a memory was used: asked for, drawn on in an answer, or credited afterwards."""
 

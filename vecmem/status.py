@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vecmem import clock, projects, retention
-from vecmem.active_model import stored_model
+from vecmem.active_model import multilingual_advice, stored_model
 from vecmem.home import ARCHIVE, DATABASE
+from vecmem.privacy.access import locked_count, locked_notice
 from vecmem.records import Place, Tier
 from vecmem.retention import Standing
-from vecmem.store import archives, chunks, memories, meta, uses
+from vecmem.store import archives, chunks, links, memories, meta, uses
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.text.safe import one_line
@@ -52,6 +53,8 @@ class Status(NamedTuple):
     projects: int
     pinned: int
     forgotten: int
+    conflicts: int
+    locked: int
     dormant: int
     fading: int
     going_cold: int
@@ -89,6 +92,9 @@ def _model_state(sql: Sql, workspace: Workspace, attention: list[str]) -> ModelS
 def _upkeep(sql: Sql, home: Path, pending: int, unpruned: int) -> list[str]:
     missing = sum(not (home / ARCHIVE / file.name).is_file() for file in archives.every(sql))
     notes = {
+        "a switch of models is unfinished: run `vecmem model use` again": meta.get(
+            sql, meta.STAGED
+        ),
         f"{missing} archive files are missing: run `vecmem check --repair`": missing,
         f"{pending:,} memories wait to be embedded: run `vecmem init`": pending,
         f"{unpruned:,} cold memories are still in the hot index: run `vecmem prune`": unpruned,
@@ -108,7 +114,7 @@ def _cooling(
         Cooling(
             row.id,
             names[row.project],
-            one_line(row.text, 80),
+            "(encrypted)" if row.sealed else one_line(row.text, 80),
             clock.moment(retention.goes_cold_at(soon[row.key], config)),
         )
         for row in memories.by_keys(sql, weakest)
@@ -137,6 +143,11 @@ def status(workspace: Workspace) -> Status:
             if retention.tier(standing, now + SOON_DAYS * clock.DAY, config) is Tier.COLD:
                 soon[key] = standing
         attention = _upkeep(sql, home, places[Place.PENDING], counts["unpruned"])
+        conflicts, locked = len(links.clashes(sql)), locked_count(sql, workspace)
+        attention += [
+            f"open conflicts: {conflicts:,}; see `vecmem conflicts --all-projects`"
+        ] * bool(conflicts)
+        attention += [locked_notice(locked)] * bool(locked) + multilingual_advice(sql)
         return Status(
             home=home,
             project=projects.current_name(sql, workspace.folder),
@@ -146,6 +157,8 @@ def status(workspace: Workspace) -> Status:
             projects=len(project_table.names(sql)) - 1,
             pinned=counts["pinned"],
             forgotten=len(forgotten),
+            conflicts=conflicts,
+            locked=locked,
             dormant=counts["dormant"],
             fading=counts["fading"],
             going_cold=len(soon),

@@ -10,6 +10,7 @@ from vecmem.active_model import Model, ModelSlot
 from vecmem.config import Config, load_config, write_default_config
 from vecmem.errors import VecmemError
 from vecmem.home import CONFIG, DATABASE, make_folder
+from vecmem.privacy.access import KeySlot
 from vecmem.store.database import Database
 
 
@@ -29,6 +30,7 @@ class Workspace:
         self.home = home
         self.folder = folder
         self.models = models
+        self.keys = KeySlot(home)
         self._config: tuple[tuple[int, int] | None, Config] | None = None
         self._db = Database(home / DATABASE, Config().write_wait_seconds)
         self._prepared = False

@@ -21,6 +21,23 @@ def _hub_cache() -> Path:
     return _setting("HF_HUB_CACHE", _setting("HUGGINGFACE_HUB_CACHE", _hf_home() / "hub"))
 
 
+def assets() -> Path:
+    """Where the cache keeps what libraries derive from its downloads."""
+    return _setting("HF_ASSETS_CACHE", _hf_home() / "assets") / "vecmem" / "models"
+
+
+def listing(repo: str, revision: str | None) -> tuple[str, list[str]]:
+    """A repository's commit and files."""
+    import huggingface_hub
+
+    try:
+        info = huggingface_hub.model_info(repo, revision=revision)
+    except Exception as error:
+        hint = "check the name (see `vecmem model list`) and the network"
+        raise ModelError(unreachable(repo, error).message, hint) from error
+    return revision or str(info.sha), [file.rfilename for file in info.siblings or ()]
+
+
 def snapshot(repo: str, revision: str) -> Path:
     """Where the cache keeps a revision's files, whether or not they are there."""
     return _hub_cache() / f"models--{repo.replace('/', '--')}" / "snapshots" / revision

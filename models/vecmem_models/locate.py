@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
-from vecmem_models import ModelError, catalogue, hub
+from vecmem_models import ModelError, catalogue, hub, installed
 from vecmem_models.folder import ModelFolder, read_folder
 
 
 def canonical(name: str) -> str:
-    """One spelling per model: its catalogue name, or its absolute folder."""
+    """One spelling per model: its catalogue name, its absolute folder, or its repository."""
     if entry := catalogue.lookup(name):
         return entry.name
-    return str(Path(name).expanduser().absolute())
+    path = Path(name).expanduser()
+    if path.is_dir() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
+        return str(path.resolve())
+    return name if "/" in name else f"sentence-transformers/{name}"
 
 
 def locate(name: str, *, download: bool = False) -> ModelFolder:
     """Find a model by its canonical name. Only the default one is ever downloaded here."""
     entry = catalogue.DEFAULT
     if name != entry.name:
+        if added := installed.find(name):
+            return read_folder(added.folder)
+        if not Path(name).is_absolute():
+            raise ModelError(
+                f"the model {name} has not been added", f"run `vecmem model add {name}`"
+            )
         return read_folder(Path(name))
     path = hub.snapshot(entry.repo, entry.revision)
     missing = [file for file in catalogue.DEFAULT_FILES if not (path / file).is_file()]

@@ -10,11 +10,11 @@ from vecmem.workspace import Workspace
 
 def scrub(workspace: Workspace, wait: float) -> None:
     """Does nothing unless one is due, and leaves it due unless it finishes."""
+    with workspace.db.read() as sql:
+        request = meta.get(sql, meta.SCRUB_DUE)
+    if not request:
+        return
     with folder.changing(workspace, wait):
-        with workspace.db.read() as sql:
-            request = meta.get(sql, meta.SCRUB_DUE)
-        if not request:
-            return
         with workspace.db.write(brief=wait < workspace.db.wait) as sql:
             chunks.rebuild_words(sql)
             vectors.rebuild(sql)

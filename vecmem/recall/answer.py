@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import unicodedata
 from dataclasses import dataclass
-from typing import Any
 
 from vecmem import clock, embedding, fields, lifecycle
+from vecmem.active_model import model_errors
 from vecmem.errors import VecmemError
 from vecmem.filters import Filters, to_scope
 from vecmem.memory import Memory, describe
-from vecmem.recall import scoring
+from vecmem.recall import ordering
+from vecmem.recall.exchange import Partner, partner
 from vecmem.recall.gather import Effort
 from vecmem.recall.ranking import rank, ready_model
 from vecmem.recall.scoring import Explanation, Scored
-from vecmem.records import MAX_LIMIT, Layer, Place
+from vecmem.records import MAX_LIMIT, Layer, Place, Privacy
 from vecmem.store import chunks, memories
 from vecmem.store.database import Sql
+from vecmem.store.scope import Scope
 from vecmem.text.terms import scan
 from vecmem.workspace import Workspace
 
 MAX_CREDITED = 3
-_SPARE = 3  # more than the limit are loaded, since retention may reorder a near-tie
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -32,6 +33,7 @@ class Hit(Memory):
     relevant: bool
     passage: str
     highlights: tuple[tuple[int, int], ...]
+    partner: Partner | None
     explanation: Explanation
 
     def __repr__(self) -> str:
@@ -63,33 +65,24 @@ def _highlights(passage: str, matched: frozenset[str]) -> tuple[tuple[int, int],
     return tuple(spans)
 
 
-def _bonus(scored: Scored, described: dict[str, Any]) -> float:
-    return float(scored.score * scoring.RETENTION * min(described["retention"], 2) / 2)
-
-
-def _hit(scored: Scored, described: dict[str, Any]) -> Hit:
-    found, bonus = scored.match.found, _bonus(scored, described)
-    passage = unicodedata.normalize("NFC", described["text"][found.start : found.stop])
-    return Hit(
-        **described,
-        score=round(scored.score + bonus, 4),
-        relevant=scored.relevant,
-        passage=passage,
-        highlights=_highlights(passage, scored.match.matched),
-        explanation=scored.explain(bonus),
-    )
-
-
-def _best(
-    sql: Sql, workspace: Workspace, order: list[Scored], limit: int, now: float
+def _hits(
+    sql: Sql, workspace: Workspace, best: list[Scored], scope: Scope, now: float
 ) -> dict[int, Hit]:
-    order = order[: limit + _SPARE]
-    rows = memories.by_keys(sql, [scored.match.found.memory for scored in order])
-    pairs = list(zip(order, describe(sql, workspace, rows, now), strict=True))
-    pairs.sort(key=lambda pair: -pair[0].score - _bonus(*pair))
-    return {
-        scored.match.found.memory: _hit(scored, described) for scored, described in pairs[:limit]
-    }
+    rows, hits = memories.by_keys(sql, [scored.match.found.memory for scored in best]), {}
+    described = describe(sql, workspace, rows, now, private=Privacy.P0 in scope.levels)
+    for scored, row, given in zip(best, rows, described, strict=True):
+        found = scored.match.found
+        passage = unicodedata.normalize("NFC", given["text"][found.start : found.stop])
+        hits[row.key] = Hit(
+            **given,
+            score=round(scored.score, 4),
+            relevant=scored.relevant,
+            passage=passage,
+            highlights=_highlights(passage, scored.match.matched),
+            partner=partner(sql, workspace, row, scope),
+            explanation=scored.explain(),
+        )
+    return hits
 
 
 def recall(
@@ -101,16 +94,22 @@ def recall(
     layer: str,
     reinforce: bool,
     deep: bool,
+    rerank: bool,
 ) -> Hits:
     query, limit = fields.text("query", query), fields.whole("limit", limit, 1, MAX_LIMIT)
     credit_as, now, notices = fields.choice("layer", layer, Layer), clock.now(), list[str]()
+    reranker = workspace.models.scorer("rerank") if rerank else None
     model = ready_model(workspace, notices, embedding.BATCH)
     with workspace.db.read() as sql:
-        scope = to_scope(sql, workspace, filters, now)
-        ranking = rank(
-            sql, workspace, model, query, scope, Effort.for_limit(limit), now, notices, deep=deep
+        scope, effort = to_scope(sql, workspace, filters, now, notices), Effort.for_limit(limit)
+        ranking = rank(sql, workspace, model, query, scope, effort, now, notices, deep=deep)
+        order = ranking.order
+        if reranker:
+            with model_errors():
+                order = ordering.reranked(sql, workspace, query, order, reranker.relevance)
+        best = _hits(
+            sql, workspace, ordering.final(sql, workspace, order, scope, limit, now), scope, now
         )
-        best = _best(sql, workspace, ranking.order, limit, now)
         if model and chunks.any_in(sql, Place.PENDING):
             notices.append("some memories are not embedded yet, and are found by keyword only")
     hits = Hits(

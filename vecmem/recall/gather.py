@@ -11,7 +11,7 @@ from vecmem.clock import DAY
 from vecmem.recall import periods, scoring
 from vecmem.recall.keywords import Keys, Postings
 from vecmem.recall.query import Query
-from vecmem.recall.relevance import is_relevant
+from vecmem.recall.relevance import SUPPORTING, is_relevant
 from vecmem.recall.scoring import Match, Scored
 from vecmem.records import Place
 from vecmem.store import chunks, search
@@ -21,8 +21,10 @@ from vecmem.store.search import Found
 
 if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
+    from vecmem.privacy.index import SealedIndex
 
 REACH = 2  # turns either side
+_NOTES = 6  # candidates that are notes, however many turns rank above them
 _LIVE = (Place.HOT, Place.PENDING)
 
 
@@ -50,17 +52,22 @@ class Search:
         model: ModelInfo | None,
         scope: Scope,
         effort: Effort,
+        sealed: SealedIndex | None = None,
     ) -> None:
         self._sql, self._scope, self._effort = sql, scope, effort
         self.query, self.vector = query, vector
         self._scale = model.similarity if model else float
         self._archive: Cosines | None = None
+        self._sealed = sealed
+        self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
         self._found: dict[int, Found] = {}
         self._matches: dict[int, Match] = {}
 
         cold = effort.cold and chunks.any_in(sql, Place.ARCHIVED)
         self._tables = [chunks.WORDS[place] for place in (Place.HOT, Place.ARCHIVED)[: 1 + cold]]
         self._postings = Postings(sql, self._tables, query.weights)
+        if sealed:
+            self._postings.include(sealed.holders)
         size = chunks.count(sql) if effort.cold else chunks.count(sql, *_LIVE)
         self.keywords = scoring.weigh(query, self._postings.holders, size)
         self._by_keyword()
@@ -69,6 +76,8 @@ class Search:
 
     def _add(self, found: Iterable[Found]) -> None:
         for chunk in found:
+            if self._sealed and chunk.place == Place.SEALED:
+                chunk = self._sealed.filled(chunk, self._sealed_cosines)
             if self._effort.cold or chunk.place != Place.ARCHIVED:
                 self._found.setdefault(chunk.chunk, chunk)
 
@@ -108,6 +117,10 @@ class Search:
         ranked = self._postings.ranked(shares)
         for scope, part in self._views():
             self._add(self._first_in_scope(ranked, count // part, scope))
+        if len(ranked) > count and self._crowded(self._found.values()):
+            self._add(
+                self._first_in_scope(ranked[: count * 8], _NOTES, self._scope._replace(turns=False))
+            )
         # Only the newest holders of a common word were read. Reach the older ones where they
         # matter: when they hold every such word, or when too little else was found.
         common = sorted(self._postings.common)
@@ -118,11 +131,31 @@ class Search:
                 keys = search.holding_all(self._sql, table, terms, self._scope, count)
                 self._add(search.chunks_in_scope(self._sql, keys, self._scope, self.vector))
 
+    def _crowded(self, found: Iterable[Found]) -> bool:
+        """Whether turns may have taken the places of notes."""
+        notes = sum(chunk.thread is None for chunk in found)
+        return (
+            notes < _NOTES
+            and self._scope.turns is None
+            and search.has_notes(self._sql, self._scope)
+        )
+
+    def _nearest(self, vector: bytes, scope: Scope, count: int) -> None:
+        near = search.nearest(self._sql, vector, scope, count)
+        floor = near[-1].cosine or 0 if len(near) == count else -1
+        self._add(near)
+        if self._scale(floor) >= SUPPORTING and self._crowded(near):
+            self._add(search.nearest(self._sql, vector, scope._replace(turns=False), _NOTES))
+        if self._sealed and self._sealed_cosines is not None:
+            closer = (self._sealed_cosines > floor).nonzero()[0]
+            ranked = self._sealed.keys[closer[(-self._sealed_cosines[closer]).argsort()]]
+            self._add(self._first_in_scope(ranked, count, scope))
+
     def _by_meaning(self) -> None:
         query, count = self.query, self._effort.by_meaning
         if self.vector is not None:
             for scope, part in self._views():
-                self._add(search.nearest(self._sql, self.vector, scope, count // part))
+                self._nearest(self.vector, scope, count // part)
         if not query.subject and (query.period or query.speakers):
             scope = self._views()[-1][0]
             if query.period:
@@ -156,7 +189,8 @@ class Search:
         turns.sort(key=lambda match: -match.own * (1 + sum(scoring.cues(match.found, self.query))))
         layout: dict[int, dict[int, int | None]] = {}
         for turn in turns[: self._effort.in_context]:
-            before, after = search.around(self._sql, turn.found, REACH + 1)
+            at_turn = turn.found.project, turn.found.thread, turn.found.position, turn.found.memory
+            before, after = search.around(self._sql, *at_turn, REACH + 1)
             padding: list[int | None] = [None] * (REACH + 1)
             line = [
                 *[*before, *padding][REACH::-1],
@@ -173,6 +207,6 @@ class Search:
 
     def scored(self) -> dict[int, Scored]:
         """Every candidate memory's score, by its key."""
-        neighbours = self._neighbours(self._best())
+        neighbours = self._neighbours(self._best()) if self._effort.in_context else {}
         relevant = partial(is_relevant, query=self.query)
         return scoring.rank(self._best(), neighbours, self.query, self.keywords, relevant)

@@ -30,6 +30,12 @@ class Postings:
                 if listed := search.postings(sql, table, term, COMMON):
                     self._add(term, np.fromstring(listed, np.int64, sep=","))
 
+    def include(self, holders: Mapping[str, Keys]) -> None:
+        """Add chunks that no index on disk has."""
+        for term in self._keys.keys() & holders.keys():
+            self._keys[term].append(holders[term])
+            self.holders[term] += len(holders[term])
+
     def _add(self, term: str, keys: Keys) -> None:
         self._keys[term].append(keys)
         if len(keys) < COMMON:

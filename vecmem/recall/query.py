@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vecmem.recall.periods import Period, find_period
+from vecmem.text.scripts import is_latin
 from vecmem.text.stems import STOP_WORDS, stem
 from vecmem.text.terms import WHOLE_IDENTIFIER, Term, scan
 
@@ -78,10 +79,6 @@ def _named(text: str, speakers: Collection[str]) -> dict[tuple[int, int], str]:
     return found
 
 
-def _is_latin(character: str) -> bool:
-    return character < "\u0250" or "\u1e00" <= character <= "\u1eff"
-
-
 def _joined(text: str, terms: list[Term]) -> set[str]:
     words = [term for term in terms if term.weight == 1 and term.text.isascii()]
     return {
@@ -98,11 +95,11 @@ def read_query(
     *,
     speakers: Collection[str],
     multilingual: bool,
-    now: float,
+    now: float | None,
     latest: float,
 ) -> Query:
     text = unicodedata.normalize("NFC", text)
-    named, period = _named(text, speakers), find_period(text, now, latest)
+    named, period = _named(text, speakers), None if now is None else find_period(text, now, latest)
     terms = list(scan(text, query=True))
     weights: dict[str, float] = {}
     names, topical = set(), set()
@@ -126,10 +123,10 @@ def read_query(
         meaning = meaning[:start] + " " * (end - start) + meaning[end:]
     readable = 1.0
     if not multilingual and not text.isascii() and weights:
-        readable = sum(w for term, w in weights.items() if _is_latin(term[0]))
+        readable = sum(w for term, w in weights.items() if is_latin(term[0]))
         readable /= sum(weights.values())
         if 0.25 <= readable < 1:
-            meaning = "".join(c if _is_latin(c) or not c.isalpha() else " " for c in meaning)
+            meaning = "".join(c if is_latin(c) or not c.isalpha() else " " for c in meaning)
     return Query(
         text=" ".join(meaning.split()),
         weights=weights | dict.fromkeys(sorted(joined), WHOLE_IDENTIFIER),
@@ -143,3 +140,8 @@ def read_query(
         readable=readable,
         weight=weight,
     )
+
+
+def literal_query(text: str, multilingual: bool) -> Query:
+    """A text as it stands: a date or a name in it is only more words."""
+    return read_query(text, 1.0, speakers=(), multilingual=multilingual, now=None, latest=0)

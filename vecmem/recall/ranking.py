@@ -1,4 +1,4 @@
-"""From a query's text to a ranked list: the path that recall and injection share."""
+"""From a query's text to scored memories: the path that recall, injection and conflicts share."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from vecmem import embedding
 from vecmem.active_model import Model, is_active
 from vecmem.errors import VecmemError
 from vecmem.recall.gather import Effort, Search
-from vecmem.recall.query import parts, read_query
-from vecmem.recall.relevance import BESIDE_THE_BEST
+from vecmem.recall.query import literal_query, parts, read_query
+from vecmem.recall.relevance import beside_the_best
 from vecmem.recall.scoring import Scored
 from vecmem.records import Place
 from vecmem.store import chunks, projects, search
@@ -32,9 +32,9 @@ def ready_model(
 ) -> Model | None:
     """The model, once it has embedded up to `catch_up` waiting chunks. An empty store needs none."""
     with workspace.db.connection() as sql:
-        if not any(chunks.any_in(sql, place) for place in Place):
+        if not chunks.any_in(sql, *Place):
             return None
-    if model := workspace.model(notices, download=download):
+    if (model := workspace.model(notices, download=download)) and catch_up:
         embedding.catch_up(workspace, model, catch_up)
     return model
 
@@ -42,17 +42,7 @@ def ready_model(
 def _merged(searches: Iterable[Search]) -> list[Scored]:
     best: dict[int, Scored] = {}
     for each in searches:
-        found = each.scored()
-        strongest = max(
-            (scored.match.own for scored in found.values() if scored.relevant), default=0
-        )
-        for key, scored in found.items():
-            if (
-                scored.relevant
-                and each.query.subject
-                and scored.match.own < BESIDE_THE_BEST * strongest
-            ):
-                scored = scored._replace(relevant=False)
+        for key, scored in beside_the_best(each.scored(), each.query).items():
             known = best.setdefault(key, scored)
             if known is not scored:
                 higher = scored if scored.score > known.score else known
@@ -71,26 +61,37 @@ def rank(
     notices: list[str],
     *,
     deep: bool = False,
+    literal: bool = False,
 ) -> Ranking:
+    """A `literal` text is a statement to find the like of, and not a question to be read."""
     if model and not is_active(sql, model.info.fingerprint):
-        notices.append("the model was switched just now, so this recall is keyword-only")
+        notices.append("the model was switched just now, so this search is keyword-only")
         model = None
-    seen = projects.names(sql).keys() if scope.projects is None else scope.projects
-    speakers, latest = search.speakers(sql, seen), min(search.latest(sql, seen) or now, now)
-    multilingual = bool(model and model.info.multilingual)
-    queries = [
-        read_query(
-            part, weight, speakers=speakers, multilingual=multilingual, now=now, latest=latest
-        )
-        for part, weight in parts(text)
-    ]
+    multilingual, sealed = bool(model and model.info.multilingual), None
+    if scope.levels:
+        from vecmem.privacy.index import sealed_index
+
+        sealed = sealed_index(sql, workspace)
+    if literal:
+        queries = [literal_query(text, multilingual)]
+    else:
+        seen = projects.names(sql).keys() if scope.projects is None else scope.projects
+        speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
+        latest = min(search.latest(sql, seen) or now, now)
+        queries = [
+            read_query(
+                part, weight, speakers=speakers, multilingual=multilingual, now=now, latest=latest
+            )
+            for part, weight in parts(text)
+        ]
     vectors: list[bytes] = []
     try:
-        vectors = model.embed([query.text for query in queries], query=True) if model else []
+        vectors = model.embed([query.text for query in queries], query=not literal) if model else []
     except VecmemError as error:
         notices.append(keyword_only(error))
+    info = model.info if model else None
     searches = [
-        Search(sql, query, vectors[at] if vectors else None, model and model.info, scope, effort)
+        Search(sql, query, vectors[at] if vectors else None, info, scope, effort, sealed)
         for at, query in enumerate(queries)
     ]
     if not (vectors and effort.cold and chunks.any_in(sql, Place.ARCHIVED)):

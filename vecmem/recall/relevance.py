@@ -7,13 +7,14 @@ One shared word is weak evidence, since words have several senses ("train a clas
 from __future__ import annotations
 
 from vecmem.recall.query import Query
-from vecmem.recall.scoring import Match
+from vecmem.recall.scoring import Match, Scored
 
 # Similarities, on the default model's scale.
 CLOSE = 0.33  # enough by itself
 SUPPORTING = 0.2  # enough with two shared words, or with half of the query's weight
 # Shares of the query's weight.
 NEARLY_ALL, MOST, HALF, SOME, A_LITTLE = 0.85, 0.6, 0.5, 0.2, 0.1
+TURN_OWN = 0.7
 BESIDE_THE_BEST = 0.55  # a hit with less of the best one's own score only touches the subject
 
 
@@ -48,3 +49,21 @@ def is_relevant(match: Match, query: Query) -> bool:
     if match.similarity >= CLOSE or (several and match.coverage >= MOST):
         return True
     return match.similarity >= SUPPORTING and match.coverage >= (A_LITTLE if several else HALF)
+
+
+def beside_the_best(scored: dict[int, Scored], query: Query) -> dict[int, Scored]:
+    """Unmark hits that are far behind the best. A note is measured only against notes."""
+    marked = [each.match for each in scored.values() if each.relevant] if query.subject else []
+    best = max((match.own for match in marked), default=0)
+    best_note = max((match.own for match in marked if match.found.thread is None), default=0)
+    for match in marked:
+        if match.own < BESIDE_THE_BEST * (best_note if match.found.thread is None else best):
+            scored[match.found.memory] = scored[match.found.memory]._replace(relevant=False)
+    return scored
+
+
+def is_worth_injecting(match: Match) -> bool:
+    """Nobody asked, so a relevant hit must do more than hold a prompt's only word ("continue")."""
+    if match.found.thread is not None:  # there are so many turns that one is always close by chance
+        return match.own >= TURN_OWN
+    return len(match.matched) > 1 or match.similarity is None or match.similarity >= SUPPORTING

@@ -24,7 +24,7 @@ _TOTAL = 1 + sum(NEIGHBOURS.values()) + THREAD_BEST + (NEARBY_WORDS + THREAD_WOR
 SHORT_TURN = 0.02
 
 # Factors, so that they lift a match and never make one.
-SPEAKER, DATE, SAYS_WHEN, RETENTION = 0.25, 0.6, 0.15, 0.01
+SPEAKER, DATE, SAYS_WHEN = 0.25, 0.6, 0.15
 WITHOUT_SUBJECT = 0.5  # what they lift in "what happened yesterday?", whose words match nothing
 _TIME_TERMS = frozenset(
     map(
@@ -67,29 +67,26 @@ class Explanation(NamedTuple):
     context: float
     speaker: float
     date: float
-    retention: float = 0.0
+    retention: float
+    rerank: float
+    newer: float
 
 
 class Scored(NamedTuple):
     match: Match
     score: float
     relevant: bool
-    context: float
-    speaker: float
-    date: float
-    weight: float
+    weight: float = 1.0
+    context: float = 0.0
+    speaker: float = 0.0
+    date: float = 0.0
+    retention: float = 0.0
+    rerank: float = 0.0
+    newer: float = 0.0
 
-    def explain(self, retention: float) -> Explanation:
-        keywords = self.weight * KEYWORD * self.match.keyword
-        parts = (
-            self.weight * self.match.own - keywords,
-            keywords,
-            self.context,
-            self.speaker,
-            self.date,
-            retention,
-        )
-        cosine = self.match.found.cosine
+    def explain(self) -> Explanation:
+        keywords, cosine = self.weight * KEYWORD * self.match.keyword, self.match.found.cosine
+        parts = (self.weight * self.match.own - keywords, keywords, *self[4:])
         return Explanation(
             None if cosine is None else round(cosine, 4),
             round(self.match.keyword, 4),
@@ -219,6 +216,6 @@ def rank(
         context = query.weight * (base - candidate.own)
         score = lifted + speaker + date
         scored[key] = Scored(
-            candidate, score, is_relevant(candidate), context, speaker, date, query.weight
+            candidate, score, is_relevant(candidate), query.weight, context, speaker, date
         )
     return scored

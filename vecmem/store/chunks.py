@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vecmem.records import Place
-from vecmem.store import schema, vectors
+from vecmem.store import meta, schema, vectors
 from vecmem.store.database import Sql, column, keys_json, one, rows
 
 WORDS = {Place.HOT: "live_words", Place.PENDING: "live_words", Place.ARCHIVED: "archived_words"}
@@ -53,8 +53,23 @@ def count(sql: Sql, *places: Place) -> int:
     return int(one(sql, f"SELECT count(*) FROM chunks {where}", tuple(map(str, places))))
 
 
-def any_in(sql: Sql, place: Place) -> bool:
-    return bool(one(sql, "SELECT 1 FROM chunks WHERE place = ? LIMIT 1", (str(place),)))
+def any_in(sql: Sql, *places: Place) -> bool:
+    query = f"SELECT 1 FROM chunks WHERE place IN ({', '.join('?' * len(places))}) LIMIT 1"
+    return bool(one(sql, query, tuple(map(str, places))))
+
+
+def sealed(sql: Sql, memories: Iterable[int] | None = None) -> list[tuple[int, int, bytes]]:
+    """Each sealed chunk's key, memory and encrypted content."""
+    if memories is None:
+        return rows(sql, "SELECT key, memory, sealed FROM chunks WHERE place = 'sealed'")
+    query = (
+        "SELECT key, memory, sealed FROM chunks WHERE memory IN (SELECT value FROM json_each(?))"
+    )
+    return rows(sql, query, (keys_json(memories),))
+
+
+def reseal(sql: Sql, key: int, content: bytes) -> None:
+    sql.execute("UPDATE chunks SET sealed = ? WHERE key = ?", (content, key))
 
 
 def places(sql: Sql, memories: Iterable[int] | None = None) -> dict[int, Place]:
@@ -84,10 +99,18 @@ def _unindex(sql: Sql, chunk: Chunk) -> None:
         sql.execute(query, (chunk.key, chunk.terms))
 
 
-def add(sql: Sql, memory: int, start: int, stop: int, terms: str, place: Place) -> int:
+def add(
+    sql: Sql,
+    memory: int,
+    start: int,
+    stop: int,
+    terms: str,
+    place: Place,
+    sealed: bytes | None = None,
+) -> int:
     sql.execute(
-        "INSERT INTO chunks (memory, start, stop, place, terms) VALUES (?, ?, ?, ?, ?)",
-        (memory, start, stop, str(place), terms),
+        "INSERT INTO chunks (memory, start, stop, place, terms, sealed) VALUES (?, ?, ?, ?, ?, ?)",
+        (memory, start, stop, str(place), terms, sealed),
     )
     key = sql.last_insert_rowid()
     _index(sql, place, key, terms)
@@ -100,6 +123,8 @@ def remove(sql: Sql, memory: int) -> None:
     for chunk in gone:
         _unindex(sql, chunk)
     vectors.remove(sql, [chunk.key for chunk in gone if chunk.place == Place.HOT])
+    if any(chunk.place == Place.SEALED for chunk in gone):
+        meta.stamp_sealed(sql)
     sql.execute("DELETE FROM chunks WHERE memory = ?", (memory,))
 
 

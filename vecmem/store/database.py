@@ -130,10 +130,11 @@ def insist(sql: Sql, statement: str, wait: float) -> None:
 
 
 @contextmanager
-def _committing(sql: Sql) -> Iterator[None]:
+def _committing(sql: Sql, keep: bool = True) -> Iterator[None]:
     try:
         yield
-        sql.execute("COMMIT")
+        if keep:
+            sql.execute("COMMIT")
     finally:
         if sql.in_transaction:
             with suppress(apsw.Error):
@@ -199,12 +200,14 @@ class Database:
                 yield sql
 
     @contextmanager
-    def write(self, *, brief: bool = False, durable: bool = True) -> Iterator[Sql]:
+    def write(
+        self, *, brief: bool = False, durable: bool = True, keep: bool = True
+    ) -> Iterator[Sql]:
         """All or nothing. Without `durable`, a power cut (though no crash) may undo it."""
         with self.connection() as sql:
             sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             insist(sql, "BEGIN IMMEDIATE", min(BRIEF_WAIT, self.wait) if brief else self.wait)
-            with _committing(sql):
+            with _committing(sql, keep):
                 # A newer release may have migrated the store since this process opened it.
                 if sql.pragma("user_version") != len(schema.MIGRATIONS):
                     stored_version(sql, self.path)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from vecmem.store.database import Sql, keys_json, rows
 
+HIDDEN_REASON = "they seem to disagree, and one is encrypted"
+
 
 class Supersession(NamedTuple):
     old: int
@@ -73,3 +75,9 @@ def dismiss(sql: Sql, clash: Clash, dismissed: bool) -> None:
 
 def clear_clashes(sql: Sql, key: int) -> None:
     sql.execute("DELETE FROM conflicts WHERE older = ?1 OR newer = ?1", (key,))
+
+
+def hide_reasons(sql: Sql, key: int) -> None:
+    sql.execute(
+        "UPDATE conflicts SET reason = ?2 WHERE older = ?1 OR newer = ?1", (key, HIDDEN_REASON)
+    )

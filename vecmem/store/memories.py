@@ -91,8 +91,8 @@ def by_id(sql: Sql, project: int, id: str) -> Row | None:
     return next(iter(_select(sql, "project = ? AND id = ?", (project, id))), None)
 
 
-def by_source_key(sql: Sql, project: int, source_key: str) -> Row | None:
-    found = _select(sql, "+project = ? AND source_key = ? LIMIT 1", (project, source_key))
+def by_source_key(sql: Sql, project: int, plain: str, hidden: str) -> Row | None:
+    found = _select(sql, "+project = ? AND source_key IN (?, ?) LIMIT 1", (project, plain, hidden))
     return next(iter(found), None)
 
 
@@ -117,10 +117,29 @@ def keys_in(sql: Sql, scope: Scope, order: str = "newest", limit: int | None = N
     )
 
 
-def count(sql: Sql, scope: Scope, at_most: int = -1) -> int:
+def among(sql: Sql, scope: Scope, keys: Iterable[int]) -> list[int]:
+    """Those of these memories that are in scope."""
     where, values = scope.where()
-    query = f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {where} LIMIT {at_most})"
-    return int(one(sql, query, values))
+    query = f"SELECT m.key FROM json_each(:keys) j CROSS JOIN memories m ON m.key = j.value WHERE {where}"
+    return column(sql, query, values | {"keys": keys_json(keys)})
+
+
+def sealed_count(sql: Sql, at_most: int = -1) -> int:
+    query = "SELECT count(*) FROM (SELECT 1 FROM memories INDEXED BY memories_sealed WHERE sealed IS NOT NULL LIMIT ?)"
+    return int(one(sql, query, (at_most,)))
+
+
+def sealed_rows(sql: Sql, *, turns_only: bool = False) -> list[Row]:
+    query = f"{_SELECT} INDEXED BY memories_sealed WHERE sealed IS NOT NULL AND (thread IS NOT NULL OR NOT ?)"
+    return [Row._make(row) for row in sql.execute(query, (turns_only,))]
+
+
+def recent_openings(sql: Sql, count: int) -> list[str]:
+    """How the newest plain texts begin."""
+    query = (
+        "SELECT substr(text, 1, 200) FROM memories WHERE sealed IS NULL ORDER BY key DESC LIMIT ?"
+    )
+    return column(sql, query, (count,))
 
 
 def forgotten_keys(sql: Sql) -> set[int]:
@@ -140,9 +159,9 @@ def next_position(sql: Sql, project: int, thread: str) -> int:
     return one(sql, query, (project, thread)) or 0
 
 
-def insert(sql: Sql, row: Row) -> Row:
+def insert(sql: Sql, row: Row) -> int:
     sql.execute(_INSERT, row[1:])
-    return row._replace(key=sql.last_insert_rowid())
+    return sql.last_insert_rowid()
 
 
 def update(sql: Sql, row: Row) -> None:
@@ -155,12 +174,21 @@ def mark(sql: Sql, key: int, **columns: float | bytes | None) -> None:
     sql.execute(f"UPDATE memories SET {assignments} WHERE key = :key", columns | {"key": key})
 
 
+def touch(sql: Sql, keys: Iterable[int], now: float) -> None:
+    query = "UPDATE memories SET touched_at = max(touched_at, ?) WHERE key IN (SELECT value FROM json_each(?))"
+    sql.execute(query, (now, keys_json(keys)))
+
+
 def delete(sql: Sql, key: int) -> None:
     sql.execute("DELETE FROM memories WHERE key = ?", (key,))
 
 
 def add_revision(sql: Sql, key: int, replaced_at: float, text: str | bytes) -> None:
     sql.execute("INSERT INTO revisions VALUES (?, ?, ?)", (key, replaced_at, text))
+
+
+def clear_revisions(sql: Sql, key: int) -> None:
+    sql.execute("DELETE FROM revisions WHERE memory = ?", (key,))
 
 
 def revisions(sql: Sql, key: int) -> list[tuple[float, Any]]:

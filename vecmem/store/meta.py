@@ -10,6 +10,9 @@ from vecmem.store.database import Sql, one
 SALT = "salt"  # keys every digest of text
 MODEL = "model"
 CENTRE = "centre"  # subtracted from a vector before its sign bits are taken
+STAGED = "staged"  # the model that a switch is embedding with
+KEY_CHECK = "key_check"  # tells the right key from a wrong one
+SEALED_STAMP = "sealed_stamp"
 PRUNED_AT = "pruned_at"
 MOVED_OUT = "moved_out"  # memories archived since space was last given back
 SCRUB_DUE = "scrub_due"  # set with a purge, and cleared when no trace of it is left
@@ -29,3 +32,8 @@ def put(sql: Sql, name: str, value: str | float | bytes | None) -> None:
 def request_scrub(sql: Sql) -> None:
     """A new token each time, so that a scrub under way cannot clear a later request."""
     put(sql, SCRUB_DUE, os.urandom(8))
+
+
+def stamp_sealed(sql: Sql) -> None:
+    """Tell every process that its decrypted index is out of date."""
+    put(sql, SEALED_STAMP, os.urandom(8))

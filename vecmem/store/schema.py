@@ -57,7 +57,7 @@ CREATE TABLE memories (
     file TEXT,
     file_digest TEXT,
     tags TEXT NOT NULL,  -- a JSON array
-    sealed BLOB,  -- P0 and P1: the fields above from speaker on, and the text, encrypted
+    sealed BLOB,  -- P0 and P1: the text, tags, speaker, source and file, encrypted
     text TEXT NOT NULL,  -- last, so that reading the rest never walks a long text
     UNIQUE (project, id)
 ) STRICT;
@@ -67,6 +67,7 @@ CREATE INDEX memories_by_speaker ON memories (project, speaker) WHERE speaker IS
 CREATE INDEX memories_by_source ON memories (source_key) WHERE source_key IS NOT NULL;
 CREATE INDEX memories_by_identity ON memories (identity) WHERE identity IS NOT NULL;
 CREATE INDEX memories_by_use ON memories (last_used_at) WHERE last_used_at IS NOT NULL;
+CREATE INDEX memories_notes ON memories (project) WHERE thread IS NULL;
 CREATE INDEX memories_pinned ON memories (project) WHERE pinned;
 CREATE INDEX memories_sealed ON memories (project) WHERE sealed IS NOT NULL;
 
@@ -116,15 +117,29 @@ CREATE TABLE tombstones (
 
 CREATE TABLE bookmarks (source TEXT PRIMARY KEY, state TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    started_at REAL NOT NULL,
+    compacted_at REAL NOT NULL,
+    seen_at REAL NOT NULL
+) STRICT, WITHOUT ROWID;
+
 -- What each conversation has been shown; `version` changes when the memory does.
 CREATE TABLE shown (
-    session TEXT NOT NULL,
+    session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
     version TEXT NOT NULL,
-    at REAL NOT NULL,
     PRIMARY KEY (session, memory)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX shown_by_memory ON shown (memory);
+
+-- Each project's latest handoff, and the conversation that was told of it.
+CREATE TABLE handoffs (
+    project INTEGER PRIMARY KEY REFERENCES projects,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    at REAL NOT NULL,
+    session TEXT
+) STRICT;
 
 CREATE TABLE archives (
     key INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -141,7 +156,8 @@ CREATE TABLE chunks (
     stop INTEGER NOT NULL,
     place TEXT NOT NULL,
     archive INTEGER REFERENCES archives,
-    terms TEXT NOT NULL
+    terms TEXT NOT NULL,
+    sealed BLOB  -- P0 and P1: the terms and the vector, encrypted
 ) STRICT;
 CREATE INDEX chunks_by_memory ON chunks (memory, place);
 CREATE INDEX chunks_by_place ON chunks (place);
@@ -155,6 +171,10 @@ CREATE VIEW archived_chunks AS SELECT key, terms FROM chunks WHERE place = 'arch
 
 -- The active model's float32 vectors. `hot_index` (store/vectors.py) holds their sign bits.
 CREATE TABLE vectors (
+    chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
+    vector BLOB NOT NULL
+) STRICT;
+CREATE TABLE staged_vectors (
     chunk INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
     vector BLOB NOT NULL
 ) STRICT;

@@ -21,7 +21,9 @@ class Scope(NamedTuple):
     pinned: bool = False
     forgotten: bool = False  # True: only the forgotten ones
     superseded: bool = False  # True: the superseded ones as well
-    unsealed: tuple[int, ...] = ()  # sealed memories that may be seen, and pass the filters
+    used_after: float | None = None
+    levels: tuple[str, ...] = ()  # those of P0 and P1 that may be seen
+    unsealed: tuple[int, ...] | None = None  # the sealed memories that have the tags and speaker
 
     @property
     def filtered(self) -> bool:
@@ -48,6 +50,7 @@ class Scope(NamedTuple):
             ("since", "m.created_at >="),
             ("until", "m.created_at <="),
             ("thread", "m.thread ="),
+            ("used_after", "m.last_used_at >"),
         ):
             if getattr(self, name) is not None:
                 values[name] = getattr(self, name)
@@ -68,7 +71,10 @@ class Scope(NamedTuple):
                 f" (SELECT 1 FROM json_each(m.tags) WHERE value = :tag{n} COLLATE NOCASE)"
             )
         readable = " AND ".join(plain)
-        if self.unsealed:
-            values["unsealed"] = keys_json(self.unsealed)
-            readable = f"({readable} OR +m.key IN (SELECT value FROM json_each(:unsealed)))"
+        if self.levels:
+            sealed = f"m.privacy IN ({', '.join(repr(str(level)) for level in self.levels)})"
+            if self.unsealed is not None:
+                values["unsealed"] = keys_json(self.unsealed)
+                sealed += " AND +m.key IN (SELECT value FROM json_each(:unsealed))"
+            readable = f"({readable} OR {sealed})"
         return " AND ".join([*parts, readable]), values

@@ -126,8 +126,10 @@ def _closest(sql: Sql, chunks: Iterable[int], vector: bytes, limit: int = -1) ->
 def nearest(sql: Sql, vector: bytes, scope: Scope, count: int) -> list[Found]:
     """The `count` chunks of the hot index that are nearest to a vector, nearest first."""
     few = None
-    if scope.filtered or not one(
-        sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}"
+    if (
+        scope.filtered
+        or scope.turns is False
+        or not one(sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}")
     ):
         eligible, values = _hot_chunks(scope)
         few = column(sql, f"{eligible} LIMIT {EXACT_UP_TO + 1}", values)
@@ -146,13 +148,27 @@ def nearest(sql: Sql, vector: bytes, scope: Scope, count: int) -> list[Found]:
     return sorted(found, key=lambda chunk: -(chunk.cosine or 0))[:count]
 
 
-def around(sql: Sql, turn: Found, reach: int) -> tuple[list[int], list[int]]:
+def around(
+    sql: Sql, project: int, thread: str | None, position: int | None, key: int, reach: int
+) -> tuple[list[int], list[int]]:
     """The memories before and after a turn in its thread, nearest first."""
     query = """SELECT key FROM memories WHERE project = ? AND thread = ? AND (position, key) {0} (?, ?)
         AND forgotten_at IS NULL ORDER BY position {1}, key {1} LIMIT ?"""
-    values = (turn.project, turn.thread, turn.position, turn.memory, reach)
+    values = (project, thread, position, key, reach)
     return column(sql, query.format("<", "DESC"), values), column(
         sql, query.format(">", "ASC"), values
+    )
+
+
+def has_notes(sql: Sql, scope: Scope) -> bool:
+    within = (
+        "" if scope.projects is None else f"AND project IN ({','.join(map(str, scope.projects))})"
+    )
+    return bool(
+        one(
+            sql,
+            f"SELECT 1 FROM memories INDEXED BY memories_notes WHERE thread IS NULL {within} LIMIT 1",
+        )
     )
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from array import array
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -12,7 +14,9 @@ from vecmem.active_model import stored_model
 from vecmem.clock import moment
 from vecmem.errors import invalid
 from vecmem.home import replacing
-from vecmem.records import CURRENT, Place, ProjectChoice
+from vecmem.privacy.access import locked_notice
+from vecmem.privacy.sharing import shared
+from vecmem.records import CURRENT, Place, Privacy, ProjectChoice
 from vecmem.serial import dumps
 from vecmem.store import chunks, links, memories, tombstones, uses, vectors
 from vecmem.store import projects as project_table
@@ -23,11 +27,23 @@ from vecmem.workspace import Workspace
 Json = dict[str, Any]
 
 
+_OPTIONAL = ("thread", "position", "speaker", "source", "source_key", "file", "file_digest")
+
+
+class Choices(NamedTuple):
+    project: ProjectChoice
+    vectors: bool
+    share: bool
+    include_sensitive: bool
+
+
 class Exported(NamedTuple):
-    """How many memories were written, and where."""
+    """How many memories were written and where, and how many were left out or masked."""
 
     exported: int
     path: Path | None
+    left_out: int
+    masked: int
     notices: list[str]
 
 
@@ -35,7 +51,7 @@ def _time(at: float | None) -> str | None:
     return None if at is None else moment(at).isoformat()
 
 
-def _record(sql: Sql, row: Row, names: dict[int, str | None]) -> Json:
+def _record(sql: Sql, workspace: Workspace, row: Row, names: dict[int, str | None]) -> Json:
     record = {
         "id": row.id,
         "text": row.text,
@@ -51,21 +67,10 @@ def _record(sql: Sql, row: Row, names: dict[int, str | None]) -> Json:
         "entered_at": _time(row.entered_at),
         "touched_at": _time(row.touched_at),
     }
-    edited = memories.revisions(sql, row.key) if row.edited_at is not None else []
+    edited = workspace.keys.history(sql, row) if row.edited_at is not None else []
     used = uses.log(sql, row.key) if row.use_count else []
     optional = {
-        **{
-            name: getattr(row, name)
-            for name in (
-                "thread",
-                "position",
-                "speaker",
-                "source",
-                "source_key",
-                "file",
-                "file_digest",
-            )
-        },
+        **{name: getattr(row, name) for name in _OPTIONAL},
         "auto_id": True if row.identity else None,
         "edited_at": _time(row.edited_at),
         "forgotten": None if row.forgotten_at is None else True,
@@ -82,11 +87,18 @@ def _record(sql: Sql, row: Row, names: dict[int, str | None]) -> Json:
 def _add_links(sql: Sql, records: dict[int, Json], names: dict[int, str | None]) -> None:
     for mark in links.supersessions(sql, records):
         project = mark.new_project if mark.new else names[mark.project]
-        link = {"id": mark.new_id, "project": project, "at": _time(mark.at)}
+        named = mark.new is not None and not memories.by_keys(sql, [mark.new])[0].sealed
+        link = {
+            "id": mark.new_id if named or mark.new in records else None,
+            "project": project,
+            "at": _time(mark.at),
+        }
         records[mark.old].setdefault("superseded_by", []).append(link)
     for clash in links.clashes(sql, records, open_only=False):
         if clash.newer in records:
             (older,) = memories.by_keys(sql, [clash.older])
+            if older.privacy == Privacy.P0:
+                continue
             link = {"id": older.id, "project": names[older.project], "at": _time(clash.at)}
             said = {"reason": clash.reason, "dismissed": bool(clash.dismissed)}
             records[clash.newer].setdefault("conflicts", []).append(link | said)
@@ -108,37 +120,76 @@ def _add_vectors(sql: Sql, home: Path, records: dict[int, Json]) -> None:
             records[chunk.memory].setdefault("vectors", []).append(numbers)
 
 
-def export_records(
-    workspace: Workspace, project: ProjectChoice, with_vectors: bool
-) -> Iterator[Json]:
-    """One consistent view, however long the reader takes. Tombstones come last."""
-    with workspace.db.read() as sql:
-        names = project_table.names(sql)
-        wanted = (
-            names.keys()
-            if project is CURRENT
-            else projects.for_reading(sql, workspace.folder, project)
-        )
-        for page in memories.pages(sql):
-            records = {row.key: _record(sql, row, names) for row in page if row.project in wanted}
-            _add_links(sql, records, names)
-            if with_vectors:
-                _add_vectors(sql, workspace.home, records)
-            yield from records.values()
-        for salt, mark, key, at in tombstones.every(sql):
-            if key in wanted:
-                yield {
-                    "tombstone": {"salt": salt.hex(), "mark": mark.hex(), "at": _time(at)},
-                    "project": names[key],
-                }
+class Records:
+    """An iterator over one consistent view of the store. Tombstones come last."""
+
+    def __init__(self, workspace: Workspace, choices: Choices) -> None:
+        self._workspace, self._choices = workspace, choices
+        self._counts: Counter[str] = Counter()
+        self._records = self._read()
+
+    def __iter__(self) -> Iterator[Json]:
+        return self._records
+
+    def __next__(self) -> Json:
+        return next(self._records)
+
+    def summary(self, path: Path | None = None) -> Exported:
+        """What has been given so far, and what was not."""
+        counts = self._counts
+        reasons = {
+            "P0": "P0, which is never exported",
+            "P1": "P1, which needs --include-sensitive",
+            "forgotten": "forgotten",
+        }
+        notices = [
+            f"left out {counts[name]:,}: {why}" for name, why in reasons.items() if counts[name]
+        ]
+        notices += [locked_notice(counts["locked"])] if counts["locked"] else []
+        left_out = sum(counts[name] for name in (*reasons, "locked"))
+        return Exported(counts["exported"], path, left_out, counts["masked"], notices)
+
+    def _allowed(self, sql: Sql, row: Row) -> Row | None:
+        reason = None
+        if row.privacy == Privacy.P0 or (row.sealed and not self._choices.include_sensitive):
+            reason = row.privacy
+        elif self._choices.share and row.forgotten_at is not None:
+            reason = "forgotten"
+        elif (row := self._workspace.keys.open(sql, row)).sealed:
+            reason = "locked"
+        self._counts[reason or "exported"] += 1
+        return None if reason else row
+
+    def _page(self, sql: Sql, rows: list[Row], names: dict[int, str | None]) -> Iterator[Json]:
+        allowed = filter(None, (self._allowed(sql, row) for row in rows))
+        records = {row.key: _record(sql, self._workspace, row, names) for row in allowed}
+        _add_links(sql, records, names)
+        if self._choices.vectors:
+            _add_vectors(sql, self._workspace.home, records)
+        for record in records.values():
+            record, masked = shared(record) if self._choices.share else (record, False)
+            self._counts["masked"] += masked
+            yield record
+
+    def _read(self) -> Iterator[Json]:
+        with self._workspace.db.read() as sql:
+            names, choice = project_table.names(sql), self._choices.project
+            wanted = set(
+                names
+                if choice is CURRENT
+                else projects.for_reading(sql, self._workspace.folder, choice)
+            )
+            for page in memories.pages(sql):
+                yield from self._page(sql, [row for row in page if row.project in wanted], names)
+            for salt, mark, key, at in () if self._choices.share else tombstones.every(sql):
+                if key in wanted:
+                    marker = {"salt": salt.hex(), "mark": mark.hex(), "at": _time(at)}
+                    yield {"tombstone": marker, "project": names[key]}
 
 
-def _write(records: Iterator[Json], file: TextIO) -> int:
-    count = 0
+def _write(records: Records, file: TextIO) -> None:
     for record in records:
         file.write(f"{dumps(record)}\n")
-        count += "text" in record
-    return count
 
 
 def refuse_own_files(workspace: Workspace, path: Path) -> None:
@@ -152,17 +203,18 @@ def refuse_own_files(workspace: Workspace, path: Path) -> None:
         raise invalid(f"{path} is one of the store's own files", "choose another name")
 
 
-def export(
-    workspace: Workspace, target: Path | TextIO, project: ProjectChoice, with_vectors: bool
-) -> Exported:
-    records = export_records(workspace, project, with_vectors)
+def export(workspace: Workspace, target: Path | TextIO, choices: Choices) -> Exported:
+    records = Records(workspace, choices)
     if not isinstance(target, Path):
-        return Exported(_write(records, target), None, [])
+        _write(records, target)
+        return records.summary()
     refuse_own_files(workspace, target)
     if target.is_dir():
         raise invalid(f"{target} is a folder", "name a file, such as memories.jsonl")
-    if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
-        with target.open("w", encoding="utf-8") as file:
-            return Exported(_write(records, file), target, [])
-    with replacing(target) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        return Exported(_write(records, file), target, [])
+    special = target.exists() and not target.is_file()  # a pipe or a device cannot be replaced
+    with (
+        nullcontext(target) if special else replacing(target) as path,
+        path.open("w", encoding="utf-8", newline="\n") as file,
+    ):
+        _write(records, file)
+    return records.summary(target)

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from vecmem import clock, embedding, lifecycle, projects, writing
-from vecmem.errors import VecmemError, brief, invalid
-from vecmem.identity import Recogniser, digest, has_own_id, same_words
-from vecmem.records import CURRENT, Link, Progress, ProjectChoice, Record
-from vecmem.store import links, memories, tombstones
-from vecmem.store import projects as project_table
+from vecmem.active_model import multilingual_advice
+from vecmem.archive.scrub import try_to_scrub
+from vecmem.errors import VecmemError
+from vecmem.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record
+from vecmem.store import bookmarks, links, memories, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.transfer.items import Item, Marker
+from vecmem.store.projects import GLOBAL
+from vecmem.text.safe import one_line
+from vecmem.transfer.items import Bookmark, Item, Marker
+from vecmem.transfer.merging import Merger, Source
 from vecmem.workspace import Workspace
 
 # Small enough that other writers never wait long for the lock.
-BATCH_RECORDS, BATCH_CHARACTERS = 500, 2_000_000
-MAX_ERRORS = 10_000
+BATCH_RECORDS, BATCH_CHARACTERS = 500, 1_000_000
+MAX_ERRORS, PREVIEW = 10_000, 10
 
 
 class Problem(NamedTuple):
@@ -35,28 +38,25 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Imported:
-    """`imported` counts new and `updated` memories; `skipped` known, forgotten and purged ones."""
+    """`imported` counts new and `updated` memories; `skipped` known, forgotten and purged ones.
+
+    `sources` gives the count for each file, and in a dry run `preview` has the first few texts.
+    """
 
     imported: int
     updated: int
     skipped: int
     failed: int
+    masked: int
+    dry_run: bool
+    sources: dict[str, int]
+    preview: list[str]
     errors: list[Problem]
     notices: list[str]
 
     @property
     def ok(self) -> bool:
         return not self.failed
-
-
-@dataclass
-class _Source:
-    """What has been seen so far in the file being read."""
-
-    name: str
-    ids: dict[tuple[int, str], tuple[int | None, int]] = field(default_factory=dict)
-    claimed: set[int] = field(default_factory=set)
-    positions: dict[tuple[int, str], int] = field(default_factory=dict)
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -73,162 +73,114 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 class _Import:
-    def __init__(self, workspace: Workspace, project: ProjectChoice) -> None:
-        self.workspace, self.default_project, self.now = workspace, project, clock.now()
+    def __init__(self, workspace: Workspace, project: ProjectChoice, dry_run: bool) -> None:
+        self._workspace, self._default_project, self._dry_run = workspace, project, dry_run
+        self._now = clock.now()
         self.counts: Counter[str] = Counter()
+        self.sources: Counter[str] = Counter()
         self.errors: list[Problem] = []
         self.notices: list[str] = []
+        self.secrets: list[str] = []
+        self.preview: list[str] = []
         self.updated: list[int] = []
-        self._source = _Source("")
+        self._source = Source("")
         self._projects: dict[ProjectChoice, int] = {}
         self._markers: list[Marker] = []
-        self._linked: list[tuple[int, int, Record]] = []
+        self._linked: list[tuple[int, int, Past]] = []
+        self._rehearsed: set[tuple[ProjectChoice, bytes]] = set()
 
     def _project(self, sql: Sql, choice: ProjectChoice) -> int:
-        choice = self.default_project if choice is CURRENT else choice
+        choice = self._default_project if choice is CURRENT else choice
         if choice not in self._projects:
-            self._projects[choice] = projects.for_writing(sql, self.workspace.folder, choice)
+            self._projects[choice] = projects.for_writing(sql, self._workspace.folder, choice)
         return self._projects[choice]
 
     def add(self, sql: Sql, batch: list[Item]) -> None:
-        known = Recogniser(sql)
-        for item in batch:
-            if item.source != self._source.name:
-                self._source = _Source(item.source)
-            content = item.content
+        merger = Merger(sql, self._workspace, self._now, self.notices)
+        self._projects.clear()  # a dry run has undone the last batch's
+        for content, source, line in batch:
+            if source != self._source.name:
+                self._source = Source(source)
             if isinstance(content, Record):
                 try:
-                    self.counts[self._record(sql, known, content, item.line)] += 1
+                    self._record(sql, merger, content, line)
                 except VecmemError as problem:
                     content = problem
             if isinstance(content, Marker):
                 self._markers.append(content)
+            elif isinstance(content, Bookmark):
+                bookmarks.put(sql, *content)
             elif isinstance(content, str):
-                self.notices.append(f"{item.source}: {content}" if item.source else content)
+                self.notices.append(f"{source}: {content}" if source else content)
             elif isinstance(content, VecmemError):
                 self.counts["failed"] += 1
                 if len(self.errors) < MAX_ERRORS:
                     self.errors.append(
-                        Problem(item.source, item.line, content.code, content.message, content.hint)
+                        Problem(source, line, content.code, content.message, content.hint)
                     )
 
-    def _refuse_repeat(self, record: Record, project: int, line: int | None) -> None:
-        """Two texts under one name would replace each other anew on every import."""
-        label, name = (
-            ("id", record.id) if record.id is not None else ("source_key", record.source_key)
+    def _rehearse(self, merger: Merger, record: Record) -> tuple[Record, bool]:
+        """A dry run makes no key, and must itself remember the batches that it undoes."""
+        seen = record.project, merger.stamp(record)
+        repeated = seen in self._rehearsed and (
+            record.thread is None or record.source_key is not None
         )
-        if name is None:
-            return
-        first, text = self._source.ids.setdefault(
-            (project, f"{label} {name}"), (line, hash(record.text))
-        )
-        if text != hash(record.text):
-            where = f" on line {first}" if first else ""
-            raise invalid(
-                f"{label} {brief(name)} is already used{where} for another text",
-                f"give each its own {label}",
-            )
+        self._rehearsed.add(seen)
+        return (replace(record, privacy=None) if record.privacy in SEALED else record), repeated
 
-    def _existing(self, known: Recogniser, record: Record, project: int) -> tuple[Row | None, bool]:
-        """The memory that a record is, and whether the record names it or only repeats it."""
-        if row := known.by_name(record, project):
-            return row, True
-        for row in known.alike(record, project):
-            if record.thread is not None:
-                # A speaker may say "ok" twice: each line of a file stands for another turn.
-                if record.position is not None or row.key not in self._source.claimed:
-                    return row, False
-            elif (
-                record.source_key is None or same_words(row, record) or row.forgotten_at is not None
-            ):
-                return row, False
-        return None, False
-
-    def _record(self, sql: Sql, known: Recogniser, record: Record, line: int | None) -> str:
+    def _record(self, sql: Sql, merger: Merger, given: Record, line: int | None) -> None:
+        record, secrets = writing.without_secrets(given)
         project = self._project(sql, record.project)
-        self._refuse_repeat(record, project, line)
-        if known.was_purged(record, project):
-            return "skipped"
-        row, named = self._existing(known, record, project)
-        stamp = digest(
-            known.salt, (repr(replace(record, project=None, vectors=None, model=None, past=None)),)
+        self._source.refuse_repeat(record, project, line)
+        record, repeated = self._rehearse(merger, record) if self._dry_run else (record, False)
+        outcome, row = (
+            ("skipped", None) if repeated else merger.merge(record, project, self._source)
         )
-        thread = project, record.thread or ""
-        if row is None:
-            after = self._source.positions.get(thread)
-            position = None if after is None or record.thread is None else after + 1
-            row = writing.create(
-                sql,
-                record,
-                project,
-                self.now,
-                identity=known.identity(record),
-                imported=stamp,
-                position=position,
-            )
-            if record.past and (record.past.superseded_by or record.past.conflicts):
-                self._linked.append((row.key, project, replace(record, text="", vectors=None)))
-            outcome = "created"
-        else:
-            outcome = self._update(sql, row, record, stamp) if named else "skipped"
-        if row.thread is not None and row.position is not None:
-            self._source.positions[thread] = row.position
-            if not has_own_id(record):
-                self._source.claimed.add(row.key)
-        return outcome
+        self.counts[outcome] += 1
+        if outcome == "skipped" or row is None:
+            return
+        self.sources[self._source.name] += 1
+        self.secrets += secrets
+        if self._dry_run and len(self.preview) < PREVIEW and given.privacy not in SEALED:
+            self.preview.append(one_line(record.text, 120))
+        if outcome == "updated":
+            self.updated.append(row.key)
+        elif record.past and (record.past.superseded_by or record.past.conflicts):
+            self._linked.append((row.key, project, record.past._replace(history=(), use_log=())))
 
-    def _update(self, sql: Sql, row: Row, record: Record, stamp: bytes) -> str:
-        # An unchanged source must not undo what was done to the memory since.
-        if row.forgotten_at is not None or row.imported == stamp:
-            return "skipped"
-        if record.past and record.past.touched_at:  # an export, which may be older than the memory
-            if clock.seconds(record.past.touched_at) < row.touched_at - 1e-3 and record.text in (
-                row.text,
-                *(text for _, text in memories.revisions(sql, row.key)),
-            ):
-                return "skipped"
-            record = replace(record, pinned=record.pinned or None)
-        if writing.merged(row, record) == row:
-            return "skipped"
-        self.updated.append(writing.revise(sql, row, record, self.now, imported=stamp).key)
-        return "updated"
-
-    def _other(self, sql: Sql, link: Link, own: int) -> tuple[int, Row | None]:
+    def _other(self, sql: Sql, link: Link, own: int) -> tuple[int, Row | None, float]:
         project = own if link.project is CURRENT else self._project(sql, link.project)
-        return project, memories.by_id(sql, project, link.id) if link.id else None
+        row = memories.by_id(sql, project, link.id) if link.id else None
+        return project, row, clock.seconds(link.at) if link.at else self._now
 
-    def finish(self, sql: Sql) -> None:
+    def finish(self) -> None:
         """Links and tombstones come last: either may concern a record further down the file."""
-        for key, own, record in self._linked:
-            if not (record.past and memories.by_keys(sql, [key])):
-                continue
-            for link in record.past.superseded_by:
-                project, new = self._other(sql, link, own)
-                at = clock.seconds(link.at) if link.at else self.now
-                if new or link.id is None:  # no id: the successor was purged
-                    links.supersede(
-                        sql,
-                        key,
-                        project if own == project_table.GLOBAL else own,
-                        new and new.key,
-                        at,
-                    )
-            for link in record.past.conflicts:
-                if older := self._other(sql, link, own)[1]:
-                    at = clock.seconds(link.at) if link.at else self.now
-                    links.add_clash(
-                        sql, links.Clash(older.key, key, at, link.reason, link.dismissed)
-                    )
-        for marker in self._markers:
-            project = self._project(sql, marker.project)
-            tombstones.add(
-                sql,
-                tombstones.Tombstone(marker.salt, marker.mark, project, clock.seconds(marker.at)),
-            )
+        if not (self._linked or self._markers):
+            return
+        with self._workspace.db.write() as sql:
+            for key, own, past in self._linked:
+                for row in memories.by_keys(sql, [key]):
+                    self._link(sql, row, own, past)
+            for project, salt, mark, at in self._markers:
+                tombstones.add(
+                    sql,
+                    tombstones.Tombstone(
+                        salt, mark, self._project(sql, project), clock.seconds(at)
+                    ),
+                )
 
-    @property
-    def unfinished(self) -> bool:
-        return bool(self._linked or self._markers)
+    def _link(self, sql: Sql, row: Row, own: int, past: Past) -> None:
+        for link in past.superseded_by:
+            project, new, at = self._other(sql, link, own)
+            if link.id is None or (new and new.key != row.key):  # no id: the successor is gone
+                links.supersede(
+                    sql, row.key, project if own == GLOBAL else own, new.key if new else None, at
+                )
+        for link in past.conflicts:
+            _, older, at = self._other(sql, link, own)
+            if older and older.key != row.key:
+                reason = links.HIDDEN_REASON if row.sealed or older.sealed else link.reason
+                links.add_clash(sql, links.Clash(older.key, row.key, at, reason, link.dismissed))
 
 
 def _brings_vectors(batch: list[Item]) -> bool:
@@ -241,29 +193,37 @@ def import_items(
     *,
     project: ProjectChoice,
     embed: bool,
+    dry_run: bool,
     progress: Progress | None,
 ) -> Imported:
-    run, read = _Import(workspace, project), 0
+    run, read = _Import(workspace, project, dry_run), 0
     for batch in _batches(items):
-        if _brings_vectors(batch):
+        if _brings_vectors(batch) and not dry_run:
             workspace.model([])  # a new store has no active model to compare theirs with yet
-        with workspace.db.write() as sql:
+        with workspace.db.write(keep=not dry_run) as sql:
             run.add(sql, batch)
         read += len(batch)
         if progress:
             progress("Reading", read, None)
-    if run.unfinished:
-        with workspace.db.write() as sql:
-            run.finish(sql)
-    lifecycle.revive(workspace, run.updated)
-    if embed:
-        embedding.embed_pending(workspace, run.notices, progress)
-    counts = run.counts
+    if not dry_run:
+        run.finish()
+        if run.updated:
+            lifecycle.revive(workspace, run.updated)
+            try_to_scrub(workspace, run.notices)
+        if embed:
+            embedding.embed_pending(workspace, run.notices, progress)
+        if run.sources:
+            with workspace.db.read() as sql:
+                run.notices += multilingual_advice(sql)
     return Imported(
-        counts["created"] + counts["updated"],
-        counts["updated"],
-        counts["skipped"],
-        counts["failed"],
-        run.errors,
-        run.notices,
+        imported=run.counts["created"] + run.counts["updated"],
+        updated=run.counts["updated"],
+        skipped=run.counts["skipped"],
+        failed=run.counts["failed"],
+        masked=len(run.secrets),
+        dry_run=dry_run,
+        sources=dict(run.sources),
+        preview=run.preview,
+        errors=run.errors,
+        notices=writing.masking_notice(run.secrets) + run.notices,
     )

@@ -1,0 +1,1 @@
+"""Conflicts between stored memories: finding, listing and settling them."""

@@ -1,0 +1,191 @@
+"""Compare many texts with each other: `conflicts --scan`, and notes outside any store."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecmem import clock, embedding
+from vecmem.active_model import ModelInfo, stored_model
+from vecmem.conflicts.detection import make_judge, record_clash
+from vecmem.contradictions.judge import Candidate
+from vecmem.privacy.access import visible
+from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
+from vecmem.records import Place, Progress
+from vecmem.store import chunks, memories, vectors
+from vecmem.store.chunks import Chunk
+from vecmem.store.database import Sql
+from vecmem.store.projects import GLOBAL
+from vecmem.store.scope import Scope
+from vecmem.text.scripts import latin_share
+from vecmem.text.terms import index_terms
+from vecmem.workspace import Workspace
+
+NEIGHBOURS = 5
+REPEATS = 0.9  # similarity, or share of terms where the model cannot read the script
+_BLOCK = 256
+
+
+class Comparison(NamedTuple):
+    """Two texts, by their places in the list, where the second `repeats` or `contradicts` the first."""
+
+    first: int
+    second: int
+    relation: str
+    reason: str
+
+
+class _Texts:
+    """Passages, oldest first. Only those of different owners, in one project or global, are compared."""
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        embedded: Sequence[bytes | None],
+        model: ModelInfo | None,
+        owners: Sequence[int],
+        projects: Sequence[int],
+    ) -> None:
+        self.texts, self._model = texts, model
+        self._owners, self._projects = np.array(owners), np.array(projects)
+        self._embedded = [vector is not None for vector in embedded]
+        blank = bytes(4 * model.dimensions if model else 4)
+        self._matrix = np.frombuffer(b"".join(v or blank for v in embedded), np.float32).reshape(
+            len(texts), len(blank) // 4
+        )
+        self.terms = [frozenset(index_terms(text).split()) for text in texts]
+        holders = defaultdict(list)
+        for at, terms in enumerate(self.terms):
+            for term in terms:
+                holders[term].append(at)
+        self._holders = {term: np.array(found) for term, found in holders.items()}
+
+    def readable(self, at: int) -> bool:
+        return bool(self._model and self._model.multilingual) or latin_share(self.texts[at]) >= 0.5
+
+    def _nearest(self, at: int, cosines: NDArray[np.float32]) -> list[int]:
+        slope = self._model.similarity(0.2) - self._model.similarity(0.1) if self._model else 0
+        scores = cosines[:at] * 10 * slope * (1 if self.readable(at) else UNREADABLE_TRUST)
+        worth = {
+            term: math.log(1 + (len(self.texts) + 20) / len(self._holders[term]))
+            for term in self.terms[at]
+        }
+        total = sum(worth.values())
+        for term, idf in worth.items():
+            scores[self._holders[term][self._holders[term] < at]] += KEYWORD * idf / total
+        project, others = self._projects[at], self._projects[:at]
+        apart = (self._owners[:at] == self._owners[at]) | (
+            (others != project) & (others != GLOBAL) & (project != GLOBAL)
+        )
+        scores[apart] = -np.inf
+        best = (
+            np.argpartition(-scores, NEIGHBOURS)[:NEIGHBOURS] if at > NEIGHBOURS else np.arange(at)
+        )
+        return [
+            int(other)
+            for other in sorted(best, key=lambda other: -scores[other])
+            if not apart[other]
+        ]
+
+    def neighbours(self) -> Iterator[tuple[int, list[int], list[Candidate]]]:
+        """For each passage, the nearest earlier ones, by the same blend as recall."""
+        for start in range(0, len(self.texts), _BLOCK):
+            block = self._matrix[start : start + _BLOCK] @ self._matrix[: start + _BLOCK].T
+            for at, cosines in enumerate(block, start):
+                near = self._nearest(at, cosines)
+                measured = self._model if self._embedded[at] else None
+                yield (
+                    at,
+                    near,
+                    [
+                        Candidate(
+                            self.texts[o],
+                            measured.similarity(float(cosines[o]))
+                            if measured and self._embedded[o]
+                            else None,
+                        )
+                        for o in near
+                    ],
+                )
+
+
+def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
+    model, judge = workspace.models.unattached(), make_judge(workspace, [])
+    everything = range(len(texts))
+    compared = _Texts(
+        texts, model.embed(texts) if texts else [], model.info, everything, [GLOBAL] * len(texts)
+    )
+    found = []
+    for at, near, candidates in compared.neighbours():
+        verdicts = (
+            {verdict.index: verdict.reason for verdict in judge(texts[at], candidates)}
+            if near
+            else {}
+        )
+        found += [
+            Comparison(near[index], at, "contradicts", reason) for index, reason in verdicts.items()
+        ]
+        if near and 0 not in verdicts:
+            mine, theirs = compared.terms[at], compared.terms[near[0]]
+            shared = len(mine & theirs) / max(len(mine | theirs), 1)
+            if shared >= REPEATS or (
+                compared.readable(at) and (candidates[0].similarity or 0) >= REPEATS
+            ):
+                found.append(Comparison(near[0], at, "repeats", "they say nearly the same"))
+    return found
+
+
+def _vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, bytes]:
+    found = vectors.fetch(sql, [chunk.key for chunk in pieces])
+    if cold := [chunk for chunk in pieces if chunk.place == Place.ARCHIVED]:
+        from vecmem.archive.revival import read_vectors
+
+        found |= read_vectors(sql, workspace.home, cold)
+    if any(chunk.place == Place.SEALED for chunk in pieces):
+        from vecmem.privacy.index import sealed_index
+
+        if index := sealed_index(sql, workspace):
+            found |= {key: index.matrix[at].tobytes() for key, at in index.rows.items()}
+    return found
+
+
+def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
+    """Record the conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
+    notices: list[str] = []
+    embedding.embed_pending(workspace, notices, progress)
+    judge = make_judge(workspace, notices)
+    with workspace.db.read() as sql:
+        keys = memories.keys_in(
+            sql, visible(sql, workspace, Scope(turns=False), notices, private=True), "oldest"
+        )
+        rows = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, keys)}
+        pieces = sorted(
+            chunks.of_memories(sql, keys), key=lambda chunk: rows[chunk.memory].stated_at
+        )
+        embedded, model = _vectors(sql, workspace, pieces), stored_model(sql)
+    compared = _Texts(
+        [rows[chunk.memory].text[chunk.start : chunk.stop] for chunk in pieces],
+        [embedded.get(chunk.key) for chunk in pieces],
+        model,
+        [chunk.memory for chunk in pieces],
+        [rows[chunk.memory].project for chunk in pieces],
+    )
+    found: dict[tuple[int, int], str] = {}
+    for at, near, candidates in compared.neighbours():
+        for verdict in judge(compared.texts[at], candidates) if near else ():
+            found.setdefault(
+                (pieces[near[verdict.index]].memory, pieces[at].memory), verdict.reason
+            )
+        if progress and at % 20 == 19:
+            progress("Comparing", at + 1, len(pieces))
+    with workspace.db.write() as sql:
+        for pair, reason in found.items():
+            current = memories.by_keys(sql, pair)
+            if [row.edited_at for row in current] == [rows[key].edited_at for key in pair]:
+                record_clash(sql, current[0], current[1], reason, clock.now())
+    return notices

@@ -1,0 +1,1 @@
+"""What an agent is told without asking: injected blocks, briefs and handoffs."""

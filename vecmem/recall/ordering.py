@@ -1,0 +1,108 @@
+"""The last word on order: the reranker, retention, room for notes, and the newer side of a conflict."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from vecmem.recall.scoring import Match, Scored
+from vecmem.retention import retention
+from vecmem.store import links, memories, search, uses
+from vecmem.store.database import Sql
+from vecmem.store.scope import Scope
+from vecmem.workspace import Workspace
+
+Reranker = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
+
+RETENTION = 0.01  # the most that it adds, as a share of the score
+RERANKED = 40
+RERANK_GAIN = 0.02  # for each unit of the cross-encoder's logit
+_LOGIT_FLOOR = -12.0
+_SPARE = 3  # more than the limit are looked at, since retention may reorder a near-tie
+_JUST_AHEAD = 0.001
+
+
+def _key(scored: Scored) -> int:
+    return scored.match.found.memory
+
+
+def _by_score(order: list[Scored]) -> list[Scored]:
+    return sorted(order, key=lambda scored: -scored.score)
+
+
+def reranked(
+    sql: Sql, workspace: Workspace, query: str, order: list[Scored], reranker: Reranker
+) -> list[Scored]:
+    """The reranker reads one passage and knows nothing of its context, so it adds to the score."""
+    head = order[:RERANKED]
+    rows = [workspace.keys.open(sql, row) for row in memories.by_keys(sql, map(_key, head))]
+    passages = [
+        (f"{row.speaker}: " if row.speaker else "")
+        + row.text[scored.match.found.start : scored.match.found.stop]
+        for scored, row in zip(head, rows, strict=True)
+    ]
+    logits = reranker([(query[-1000:], passage) for passage in passages]) if head else []
+    gains = [RERANK_GAIN * max(0.0, logit - _LOGIT_FLOOR) for logit in logits]
+    lifted = [
+        s._replace(score=s.score + gain, rerank=gain) for s, gain in zip(head, gains, strict=True)
+    ]
+    return _by_score(lifted) + order[RERANKED:]
+
+
+def _with_room_for_notes(order: list[Scored], limit: int) -> list[Scored]:
+    """However much was said on a subject, its relevant notes get up to half of the places."""
+    notes = [s for s in order if s.relevant and s.match.found.thread is None][: (limit + 1) // 2]
+    kept = set(map(_key, notes))
+    return _by_score(
+        notes + [s for s in order[:limit] if _key(s) not in kept][: limit - len(notes)]
+    )
+
+
+def newer_first(
+    sql: Sql, head: list[Scored], order: list[Scored], scope: Scope, *, cold: bool = True
+) -> list[Scored]:
+    """Put the newer side of each open conflict just ahead of the older, found or not."""
+    clashes = links.clashes(sql, map(_key, head)) if head else []
+    if not clashes:
+        return head
+    chosen, known = {_key(s): s for s in head}, {_key(s): s for s in order}
+    for found in search.openings(
+        sql, {clash.newer for clash in clashes} - known.keys(), scope, None
+    ):
+        if cold or found.place != "archived":
+            known.setdefault(
+                found.memory, Scored(Match(found, None, 0, 0, frozenset(), 0), 0, False)
+            )
+    for _ in clashes:  # once for each link, so that a chain comes out in order
+        moved = False
+        for clash in clashes:
+            older, newer = (
+                chosen.get(clash.older),
+                chosen.get(clash.newer) or known.get(clash.newer),
+            )
+            if older and newer:
+                lift = (
+                    older.score + _JUST_AHEAD - newer.score if older.score >= newer.score else 0.0
+                )
+                moved |= lift > 0
+                chosen[clash.newer] = newer._replace(
+                    score=newer.score + lift,
+                    newer=newer.newer + lift,
+                    relevant=newer.relevant or older.relevant,
+                )
+        if not moved:
+            break
+    return _by_score(list(chosen.values()))
+
+
+def final(
+    sql: Sql, workspace: Workspace, order: list[Scored], scope: Scope, limit: int, now: float
+) -> list[Scored]:
+    head, config = order[: limit + _SPARE], workspace.config
+    standings = dict(uses.standings(sql, now, config, map(_key, head)))
+    for at, scored in enumerate(head):
+        bonus = (
+            scored.score * RETENTION * min(retention(standings[_key(scored)], now, config) / 2, 1)
+        )
+        head[at] = scored._replace(score=scored.score + bonus, retention=bonus)
+    order = _by_score(head) + order[len(head) :]
+    return newer_first(sql, _with_room_for_notes(order, limit), order, scope)[:limit]

@@ -1,0 +1,65 @@
+"""Each conversation's working memory, and the handoff that waits for the next one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from vecmem.clock import DAY
+from vecmem.store.database import Sql, keys_json, one, rows
+
+KEPT_DAYS = 30
+
+
+class Session(NamedTuple):
+    started_at: float
+    compacted_at: float
+
+
+def find(sql: Sql, session: str) -> Session | None:
+    found = rows(sql, "SELECT started_at, compacted_at FROM sessions WHERE id = ?", (session,))
+    return Session._make(found[0]) if found else None
+
+
+def save(sql: Sql, session: str, state: Session, now: float) -> None:
+    if find(sql, session) is None:
+        sql.execute("DELETE FROM sessions WHERE seen_at < ?", (now - KEPT_DAYS * DAY,))
+    sql.execute(
+        "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4)"
+        " ON CONFLICT DO UPDATE SET compacted_at = ?3, seen_at = ?4",
+        (session, *state, now),
+    )
+
+
+def shown(sql: Sql, session: str) -> list[tuple[int, str, str]]:
+    """The key, id and version of each memory that a conversation has been shown."""
+    query = "SELECT key, id, version FROM shown JOIN memories ON key = memory WHERE session = ?"
+    return rows(sql, query, (session,))
+
+
+def note_shown(sql: Sql, session: str, versions: Mapping[int, str], dropped: Iterable[int]) -> None:
+    query = "DELETE FROM shown WHERE session = ? AND memory IN (SELECT value FROM json_each(?))"
+    sql.execute(query, (session, keys_json(dropped)))
+    for key, version in versions.items():
+        query = "INSERT OR REPLACE INTO shown SELECT ?, key, ? FROM memories WHERE key = ?"
+        sql.execute(query, (session, version, key))
+
+
+def leave_handoff(sql: Sql, project: int, memory: int, now: float) -> None:
+    sql.execute("INSERT OR REPLACE INTO handoffs VALUES (?, ?, ?, NULL)", (project, memory, now))
+
+
+def handoff_for(sql: Sql, project: int, session: str | None, started_at: float) -> int | None:
+    """A conversation that began before the handoff was written is not the next one."""
+    key: int | None = one(
+        sql,
+        "SELECT memory FROM handoffs WHERE project = ? AND at <= ? AND coalesce(session = ?, session IS NULL)",
+        (project, started_at, session),
+    )
+    return key
+
+
+def claim_handoff(sql: Sql, memory: int, session: str) -> None:
+    sql.execute(
+        "UPDATE handoffs SET session = ? WHERE memory = ? AND session IS NULL", (session, memory)
+    )

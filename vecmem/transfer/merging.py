@@ -1,0 +1,124 @@
+"""Decide what one imported record is to the store: new, an edit, or known already."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from vecmem import clock, fields, writing
+from vecmem.errors import brief, invalid
+from vecmem.identity import Recogniser, digest, has_own_id, same_words
+from vecmem.records import SEALED, Record
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.workspace import Workspace
+
+
+@dataclass
+class Source:
+    """What has been seen so far in the file being read."""
+
+    name: str
+    names: dict[tuple[int, str], tuple[int | None, int]] = field(default_factory=dict)
+    claimed: set[int] = field(default_factory=set)
+    positions: dict[tuple[int, str], int] = field(default_factory=dict)
+
+    def refuse_repeat(self, record: Record, project: int, line: int | None) -> None:
+        """Two texts under one name would replace each other anew on every import."""
+        label = "source_key" if record.id is None else "id"
+        if (name := getattr(record, label)) is None:
+            return
+        first, text = self.names.setdefault((project, f"{label} {name}"), (line, hash(record.text)))
+        if text != hash(record.text):
+            where = f" on line {first}" if first else ""
+            raise invalid(
+                f"{label} {brief(name)} is already used{where} for another text",
+                f"give each its own {label}",
+            )
+
+
+class Merger:
+    """Merges records into the store, within one transaction."""
+
+    def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
+        self._sql, self._keys = sql, workspace.keys
+        self._known, self._writer = (
+            Recogniser(sql, workspace),
+            writing.Writer(sql, workspace, now, notices),
+        )
+
+    def stamp(self, record: Record) -> bytes:
+        given = (
+            f"{name}={value}"
+            for name in fields.RECORD_FIELDS
+            if name != "project" and (value := getattr(record, name)) is not None
+        )
+        return digest(self._known.salt, tuple(given))
+
+    def _existing(self, record: Record, project: int, source: Source) -> tuple[Row | None, bool]:
+        """The memory that a record is, and whether the record names it or only repeats it."""
+        if row := self._known.by_name(record, project):
+            return row, True
+        for row in self._known.alike(record, project):
+            if record.thread is not None:
+                # A speaker may say "ok" twice: each line of a file stands for another turn.
+                if record.position is not None or row.key not in source.claimed:
+                    return row, False
+            elif (
+                record.source_key is None or same_words(row, record) or row.forgotten_at is not None
+            ):
+                return row, False
+        return None, False
+
+    def merge(self, record: Record, project: int, source: Source) -> tuple[str, Row | None]:
+        """The outcome (created, updated or skipped), and the memory unless it was purged."""
+        if self._known.was_purged(record, project):
+            return "skipped", None
+        row, named = self._existing(record, project, source)
+        thread = project, record.thread or ""
+        if row is None:
+            after = source.positions.get(thread)
+            position = None if after is None or record.thread is None else after + 1
+            marks = {"identity": self._known.identity(record), "imported": self.stamp(record)}
+            outcome, row = (
+                "created",
+                self._writer.create(record, project, position=position, **marks),
+            )
+        else:
+            outcome = self._update(row, record, named)
+        if row.thread is not None and row.position is not None:
+            source.positions[thread] = row.position
+            if not has_own_id(record):
+                source.claimed.add(row.key)
+        return outcome, row
+
+    def _is_outdated(self, row: Row, record: Record) -> bool:
+        """Whether it is an export from before the memory last changed."""
+        touched = record.past and record.past.touched_at
+        if not touched or clock.seconds(touched) >= row.touched_at - 1e-3:
+            return False
+        return record.text in (row.text, *(text for _, text in self._keys.history(self._sql, row)))
+
+    def _update(self, row: Row, record: Record, named: bool) -> str:
+        stamp = self.stamp(record)
+        if (
+            record.privacy and record.privacy >= row.privacy
+        ):  # a file may raise a level, never lower it
+            record = replace(record, privacy=None)
+        if row.sealed:
+            return "skipped"
+        # An unchanged source must not undo what was done to the memory since.
+        if (
+            not named
+            or row.forgotten_at is not None
+            or row.imported == stamp
+            or self._is_outdated(row, record)
+        ):
+            if record.privacy not in SEALED or row.imported == stamp:
+                return "skipped"
+            record = Record(row.text, privacy=record.privacy)
+        if record.past and record.past.touched_at:
+            record = replace(record, pinned=record.pinned or None)
+        if writing.merged(row, record) == row:
+            return "skipped"
+        self._writer.revise(row, record, imported=stamp)
+        return "updated"
