@@ -129,7 +129,7 @@ _MOST_PASSES = 4
 
 def _mask(text: str, rule: _Rule, found: list[str]) -> str:
     kind, _, pattern, is_secret = rule
-    search, kept, copied, at = re.compile(pattern).search, [], 0, 0
+    search, kept, copied, at = re.compile(pattern).search, list[str](), 0, 0
     while match := search(text, at):
         start, at = match.span("bare" if match["secret"] is None else "secret")
         if is_secret(match):

@@ -12,6 +12,7 @@ from vecmem.errors import VecmemError, brief, invalid
 
 SAMPLE_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 64 << 20  # a 1 MB text with its vectors and history fits well within it
+MAX_FILE_BYTES = 256 << 20
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -94,6 +95,15 @@ def lines(text: io.TextIOWrapper) -> Iterator[Line]:
             yield Line(number, "", undecodable(text.encoding))
         else:  # joined files leave a mark at the start of each
             yield Line(number, line.removesuffix("\n").lstrip("\ufeff"))
+
+
+def read_whole(file: BinaryIO) -> bytes:
+    """All of a file whose format cannot be streamed. The file is closed afterwards."""
+    with file:
+        raw = file.read(MAX_FILE_BYTES + 1)
+    if len(raw) > MAX_FILE_BYTES:
+        raise VecmemError("too_large", "the file is over the limit of 256 MB", "split it up")
+    return raw
 
 
 def decode(raw: bytes, encoding: str | None = None) -> str:

@@ -63,7 +63,7 @@ def _laid_out(lines: Iterable[Line], first_line: int) -> Iterator[Value]:
     yield from _document("\n".join(texts), first_line, unreadable)
 
 
-def _line_values(line: Line) -> Iterator[Value]:
+def line_values(line: Line) -> Iterator[Value]:
     try:
         value = _DECODER.decode(line.text.rstrip(", \t"))
     except (ValueError, RecursionError) as error:
@@ -96,7 +96,7 @@ def values(lines: Iterator[Line]) -> Iterator[Value]:
         if line.problem:
             yield line.number, line.problem
         elif line.text.strip():
-            yield from _line_values(line)
+            yield from line_values(line)
 
 
 def _unwrapped(value: Any) -> list[Any]:

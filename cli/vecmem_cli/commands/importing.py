@@ -1,37 +1,33 @@
 """import, reconcile."""
 
-from typing import Annotated, Any
+from collections.abc import Iterable
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any
 
+from vecmem import clock
 from vecmem.errors import VecmemError
+from vecmem.serial import to_json
 from vecmem_cli.options import WHERE, where
-from vecmem_cli.shell import Reply, Shell
+from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import importing
 from vecmem_cli.views.words import counted
 
+if TYPE_CHECKING:
+    from vecmem.transfer.items import Item
+    from vecmem_adapters.readers import Reading
 
-@takes(WHERE)
-def import_(
-    shell: Shell,
-    *,
-    paths: Annotated[list[str], Argument("Files of JSON Lines, or - for stdin.", "PATH...")],
-    encoding: Annotated[str | None, Option("For a file that is not UTF-8 or UTF-16.", "NAME")],
-    no_embed: Annotated[bool, Option("Index by keyword now, and leave embedding for later.")],
-    **place: Any,
-) -> Reply:
-    """Bring memories in from files. Run again, it makes no duplicates.
+DryRun = Annotated[bool, Option("Show what would come in, and change nothing.")]
+NoEmbed = Annotated[bool, Option("Index by keyword now, and leave embedding for later.")]
 
-    Examples:
-      vecmem import notes.jsonl
-      vecmem import team.jsonl --project api
-    """
-    from vecmem_adapters.readers import read_paths
 
+def _bring_in(shell: Shell, reading: "Reading", items: "Iterable[Item]", no_embed: bool) -> Reply:
     with shell.progress() as progress:
         result = shell.memory.import_records(
-            read_paths(paths, encoding),
-            project=where(**place),
+            items,
+            project=reading.project,
             embed=not no_embed,
+            dry_run=reading.dry_run,
             progress=progress,
         )
     failure = None
@@ -41,4 +37,62 @@ def import_(
         failure = VecmemError(
             "import_failed", message, first.hint or "correct them and import again"
         )
-    return Reply(result, lambda screen: importing.imported(screen, result), result.notices, failure)
+    counts = {"unchanged": reading.unchanged, "outside_projects": reading.outside}
+    return Reply(
+        to_json(result) | counts,
+        lambda screen: importing.imported(screen, result, reading),
+        result.notices,
+        failure,
+    )
+
+
+@takes(WHERE)
+def import_(
+    shell: Shell,
+    *,
+    paths: Annotated[list[str] | None, Argument("Files or folders, or - for stdin.", "[PATH]...")],
+    discover: Annotated[bool, Option("Find the agents' own folders, and import those.")],
+    dry_run: DryRun,
+    encoding: Annotated[str | None, Option("For a file that is not UTF-8 or UTF-16.", "NAME")],
+    no_embed: NoEmbed,
+    **place: Any,
+) -> Reply:
+    """Bring in notes and conversations. Run again, it adds only what is new.
+
+    It tells the format by itself: JSON Lines, CSV, Markdown, text, and the memory and history of
+    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge. Sources are only read.
+
+    Examples:
+      vecmem import --discover --dry-run
+      vecmem import docs/ notes.csv
+      vecmem import team.jsonl --project api
+    """
+    from vecmem_adapters.readers import Reading, read_discovered, read_paths
+
+    if not (paths or discover):
+        raise usage("nothing to import", "give a PATH, or --discover to find the agents' folders")
+    reading = Reading(shell.memory, where(**place), encoding=encoding, dry_run=dry_run)
+    items = chain(read_paths(reading, paths or ()), read_discovered(reading) if discover else ())
+    return _bring_in(shell, reading, items, no_embed)
+
+
+def reconcile(
+    shell: Shell,
+    *,
+    all_: Annotated[bool, Option("Every conversation, not only those of the last 24 hours.")],
+    dry_run: DryRun,
+    no_embed: NoEmbed,
+) -> Reply:
+    """Recover turns that capture missed, from the agents' own transcripts.
+
+    It reads only what is new, and leaves out conversations that were in no project.
+
+    Examples:
+      vecmem reconcile
+      vecmem reconcile --all --dry-run
+    """
+    from vecmem_adapters.readers import Reading, read_missed
+
+    reading = Reading(shell.memory, dry_run=dry_run)
+    items = read_missed(reading, 0 if all_ else clock.now() - clock.DAY)
+    return _bring_in(shell, reading, items, no_embed)

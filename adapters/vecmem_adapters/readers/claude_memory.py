@@ -1,0 +1,118 @@
+"""Claude Code's memory folder: a file for each topic, and MEMORY.md as their index."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import unquote
+
+from vecmem.errors import VecmemError
+from vecmem.records import CURRENT, Kind, ProjectChoice
+from vecmem.transfer.items import Item
+from vecmem_adapters.readers import markdown
+from vecmem_adapters.readers.markdown import Document
+from vecmem_adapters.readers.notes import Note, note_items
+from vecmem_adapters.readers.reading import Mode, Reading, Source
+from vecmem_adapters.readers.speech import keepable
+from vecmem_adapters.readers.transcripts import opening
+
+_INDEX = "MEMORY.md"
+_TYPES = ("user", "feedback", "project", "reference")
+_POINTER = re.compile(r"\]\(<?([^()<>\n]{1,300}\.md)>?(?:#[^()\n]{0,200})?\)|`([^`\n]{1,300}\.md)`")
+_TABLE_RULE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
+
+
+def _slug_folder(path: Path) -> Path | None:
+    """The `projects/SLUG` that a memory file is under."""
+    for folder in path.parents[:3]:
+        if folder.name == "memory" and folder.parent.parent.name == "projects":
+            is_slug = re.match(r"-|[A-Za-z]--", folder.parent.name)
+            return folder.parent if is_slug or ".claude" in folder.parts else None
+    return None
+
+
+def _points_to_a_topic(path: Path, line: str) -> bool:
+    targets = (unquote(linked or quoted) for linked, quoted in _POINTER.findall(line))
+    return line.lstrip().startswith(("-", "*", "+", "|", "[", *"123456789")) and any(
+        not target.startswith(("..", "/")) and os.path.isfile(path.parent / target)
+        for target in targets
+    )
+
+
+def holds(path: Path, document: Document) -> bool:
+    """People copy these folders anywhere, so the files themselves must show it too."""
+    if _slug_folder(path):
+        return True
+    if path.name == _INDEX:
+        return any(_points_to_a_topic(path, line) for line in document.body.split("\n"))
+    return bool(document.field("name") and document.field("description"))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", name)
+
+
+def _folders_named(slug: str, under: Path) -> Iterator[Path]:
+    """A slug has lost its punctuation, so it is matched against the folders that exist."""
+    try:
+        names = sorted(os.listdir(under))
+    except OSError:
+        return
+    for name in names:
+        step = f"-{_slug(name)}"
+        if slug == step and os.path.isdir(under / name):
+            yield under / name
+        elif slug.startswith(f"{step}-"):
+            yield from _folders_named(slug.removeprefix(step), under / name)
+
+
+def _working_folder(slug: Path) -> str | None:
+    for transcript in sorted(slug.glob("*.jsonl"))[:5]:
+        with suppress(OSError, VecmemError):
+            for line in opening(Source(transcript), None):
+                if isinstance(line, dict) and isinstance(folder := line.get("cwd"), str):
+                    return folder
+    return next(map(str, _folders_named(slug.name, Path(slug.anchor))), None)
+
+
+def _project(reading: Reading, path: Path) -> ProjectChoice:
+    if (slug := _slug_folder(path)) is None:
+        return reading.inferred(CURRENT)
+    if folder := _working_folder(slug):
+        return reading.project_at(folder)
+    # Made global, one lost project's notes would be injected into all the others.
+    return reading.inferred(CURRENT if reading.mode is Mode.NAMED else slug.name.strip("-") or None)
+
+
+def _index_notes(path: Path, document: Document, at: datetime | None) -> list[Note]:
+    """What the index says besides pointing at topic files."""
+    notes = []
+    for headings, body, number in markdown.sections(keepable(document.body), document.first_line):
+        lines = markdown.without_comments(body).split("\n")
+        own = "\n".join(line for line in lines if not _points_to_a_topic(path, line))
+        if text := _TABLE_RULE.sub("", own).strip():
+            name = " › ".join(headings)
+            notes.append(Note(f"{name}\n\n{text}".strip(), name, at, number))
+    return notes
+
+
+def read(
+    reading: Reading, source: Source, document: Document, at: datetime | None
+) -> Iterator[Item]:
+    path, category = source.path, document.field("type").lower()
+    if path.name == _INDEX:
+        notes = _index_notes(path, document, at)
+        if not notes:
+            yield source.skipped("it is only an index of the topic files")
+            return
+    else:
+        summary, body = keepable(document.field("description", "name")), keepable(document.body)
+        text = body if summary in body else f"{summary}\n\n{body}".strip()
+        notes = [Note(text, "", at)]
+    kind = Kind.PROCEDURAL if category == "feedback" else Kind.SEMANTIC
+    tags = [category] * (category in _TYPES) + document.tags
+    yield from note_items(reading, source, notes, _project(reading, path), kind, tags)

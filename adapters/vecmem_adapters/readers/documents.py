@@ -1,0 +1,101 @@
+"""Markdown and text files: plain ones, and the memory files of Claude Code, Hermes and OpenClaw."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from vecmem import fields
+from vecmem.errors import VecmemError
+from vecmem.records import CURRENT, Kind, ProjectChoice
+from vecmem.transfer import decoding, jsonl
+from vecmem.transfer.items import Item
+from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
+from vecmem_adapters.readers.markdown import Document
+from vecmem_adapters.readers.notes import Note, note_items
+from vecmem_adapters.readers.reading import Reading, Source
+from vecmem_adapters.readers.speech import keepable
+
+MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.](\d\d)[-_.](\d\d)(?!\d)")
+_ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
+_DATE_FIELDS = ("created_at", "created", "date", "modified", "updated")
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def date_in(text: str) -> datetime | None:
+    if found := _DATE.search(text):
+        with suppress(ValueError):
+            return datetime(int(found[1]), int(found[2]), int(found[3]), tzinfo=UTC)
+    return None
+
+
+def _kind(path: Path, document: Document) -> Kind:
+    folders = path.parts[:-1]
+    if "longterm" in folders[:-1] and (named := folders[folders.index("longterm") + 1]) in _KINDS:
+        return _KINDS[named]
+    if stated := _KINDS.get(document.field("kind").lower()):
+        return stated
+    is_diary = date_in(path.name) and ("memory" in folders[-3:] or _DATE.fullmatch(path.stem))
+    return Kind.EPISODIC if is_diary else Kind.SEMANTIC
+
+
+def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
+    title = document.field("title")
+    lead = "\n".join(filter(None, (title, document.field("description", "summary"))))
+    body = markdown.without_comments(keepable(document.body))
+    found = markdown.sections(body, document.first_line)
+    for number, (headings, text, line) in enumerate(found):
+        if not text.strip() and _DATE.fullmatch(headings[-1]):
+            continue  # a daily note with nothing in it yet
+        name = " › ".join(headings)
+        opening = "" if number or lead in headings else keepable(lead)
+        dated = next(filter(None, (date_in(h[:16]) for h in reversed(headings))), None)
+        when = at if at and dated and at.date() == dated.date() else dated or at
+        yield Note("\n\n".join(filter(None, (opening, name, text))), name, when, line)
+    if not found:
+        yield Note(keepable(lead), "", at)
+
+
+def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
+    if any(map(layouts.is_openclaw_workspace, path.parents[:4])):
+        return reading.inferred(None)
+    return reading.inferred(document.field("project") or CURRENT)
+
+
+def _text(reading: Reading, source: Source) -> tuple[str, str]:
+    """A file's text, and its encoding if that was a guess."""
+    raw = decoding.read_whole(source.open())
+    encoding = reading.encoding or decoding.detect_encoding(raw)
+    return decoding.decode(raw, encoding), "" if reading.encoding else encoding
+
+
+def read_document(reading: Reading, source: Source) -> Iterator[Item]:
+    path, (text, guess) = source.path, _text(reading, source)
+    yield from jsonl.guessed_encoding(guess, source.name)
+    is_markdown = path.suffix.lower() in MARKDOWN
+    if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
+        entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
+        yield from note_items(reading, source, entries, reading.inferred(None), Kind.SEMANTIC)
+        return
+    document = markdown.parse(text)
+    at = date_in(path.name)
+    if written := document.field(*_DATE_FIELDS):
+        try:
+            at = fields.time("its date", written)
+        except VecmemError as problem:
+            yield Item(f"{problem.message}, so the file's own is used", source.name)
+    if logs.is_log(path, document):
+        yield from logs.read_log(reading, source, document, at or date_in(document.body[:40]))
+    elif logs.is_saved_session(document):
+        project = _project(reading, path, document)
+        yield from logs.read_saved_session(source, document, project)
+    elif is_markdown and claude_memory.holds(path, document):
+        yield from claude_memory.read(reading, source, document, at)
+    else:
+        notes = list(_sections(document, at)) if is_markdown else [Note(keepable(text), "", at)]
+        project, kind = _project(reading, path, document), _kind(path, document)
+        yield from note_items(reading, source, notes, project, kind, document.tags)

@@ -1,0 +1,104 @@
+"""The parts of a Markdown file: its front matter, and its sections."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from vecmem.records import MAX_TAGS
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
+_LONGEST_FRONT_MATTER = 20_000
+_DEEPEST_SPLIT = 3
+
+
+class Document(NamedTuple):
+    """`first_line` is the number of the body's first line in the file."""
+
+    header: dict[str, Any]
+    body: str
+    first_line: int = 1
+
+    def field(self, *names: str) -> str:
+        """The first of these fields that holds text."""
+        found = (self.header.get(name) for name in names)
+        return next((v.strip() for v in found if isinstance(v, str) and v.strip()), "")
+
+    @property
+    def tags(self) -> list[str]:
+        given = self.header.get("tags")
+        listed = given if isinstance(given, list) else self.field("tags").split(",")
+        return [tag.strip() for tag in listed if isinstance(tag, str) and tag.strip()][:MAX_TAGS]
+
+
+class Section(NamedTuple):
+    """`headings` are those that it stands under, the outermost first and its own last."""
+
+    headings: tuple[str, ...]
+    body: str
+    line: int
+
+
+def _header(written: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
+        header = yaml.load(written, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):  # people write `description: "This" and that`
+        header = dict(_FIELD.findall(written))
+    if not isinstance(header, dict):
+        return {}
+    nested = header.get("metadata")
+    header = (nested if isinstance(nested, dict) else {}) | header
+    return {str(key).lower(): value for key, value in header.items()}
+
+
+def parse(text: str) -> Document:
+    found = _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])
+    # Prose between two rules is no header, even with a colon in it.
+    if found and re.match(r"(?:\s*#.*\n)*\s*[\"']?[\w-]+[\"']?[ \t]*:", found[1] or ""):
+        header = _header(found[1])
+        if header:
+            return Document(header, text[found.end() :], found[0].count("\n") + 1)
+    return Document({}, text)
+
+
+def without_comments(text: str) -> str:
+    return re.sub(r"(?m)^[ \t]*<!--(?:(?!<!--|-->)[\s\S])*+-->[ \t]*$", "", text)
+
+
+def sections(body: str, first_line: int = 1) -> list[Section]:
+    """Split at headings down to the third level. A `#` in a code block is no heading."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(body)
+    lines, found = body.split("\n"), []
+    trail: dict[int, str] = {}
+    start = heading_line = 0
+
+    def close(end: int) -> None:
+        text = "\n".join(lines[start:end]).strip("\n").rstrip()
+        headings = tuple(filter(None, trail.values()))
+        found.append(Section(headings, text, first_line + heading_line))
+
+    for token, title in pairwise(tokens):
+        if token.type != "heading_open" or token.level or not token.map:
+            continue
+        # Lines of prose with a rule right under them are a heading only to a parser.
+        if (depth := int(token.tag[1])) > _DEEPEST_SPLIT or "\n" in title.content:
+            continue
+        close(token.map[0])
+        trail = {level: text for level, text in trail.items() if level < depth}
+        trail[depth] = title.content.strip()
+        heading_line, start = token.map
+    close(len(lines))
+    # A heading with nothing under it, not even another, is itself the note.
+    return [
+        section
+        for section, after in zip(found, [*found[1:], None], strict=True)
+        if section.body.strip()
+        or (section.headings and not (after and after.headings[:-1] == section.headings))
+    ]

@@ -1,0 +1,116 @@
+"""What every reader is given: a source, and what the store already knows."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from vecmem.errors import VecmemError
+from vecmem.records import CURRENT, Kind, ProjectChoice
+from vecmem.transfer.items import Item
+
+if TYPE_CHECKING:
+    from vecmem import Memory, Vecmem
+
+
+class Source(NamedTuple):
+    """A file, or the `content` of a pipe, which cannot be read twice."""
+
+    path: Path
+    content: bytes | None = None
+
+    @property
+    def name(self) -> str:
+        """A path that is not valid Unicode could be neither stored nor printed."""
+        return str(self.path).encode(errors="backslashreplace").decode()
+
+    def open(self) -> BinaryIO:
+        return self.path.open("rb") if self.content is None else io.BytesIO(self.content)
+
+    def skipped(self, reason: str) -> Item:
+        return Item(f"skipped: {reason}", self.name)
+
+
+class Mode(Enum):
+    """How a source was come by, which decides what becomes of one from outside any project."""
+
+    NAMED = auto()
+    DISCOVERED = auto()
+    CAPTURED = auto()
+
+
+@dataclass
+class Reading:
+    """One run over some sources. `project` is the user's choice, which beats any inferred one."""
+
+    memory: Vecmem
+    project: ProjectChoice = CURRENT
+    mode: Mode = Mode.NAMED
+    encoding: str | None = None
+    dry_run: bool = False
+    fallback: str | None = None  # for a captured conversation whose own record names no project
+    unchanged: int = 0  # conversations with nothing new
+    outside: int = 0  # conversations left out for being in no project
+    visited: set[Path] = field(default_factory=set)
+    _projects: dict[str, str | None] = field(default_factory=dict)
+    _notes: dict[tuple[ProjectChoice, Kind], dict[str, list[Memory]]] = field(default_factory=dict)
+
+    def inferred(self, project: ProjectChoice) -> ProjectChoice:
+        return project if self.project is CURRENT else self.project
+
+    def project_at(self, folder: str | None) -> ProjectChoice:
+        """The project of work that was done in a folder, which may be gone by now."""
+        if self.project is not CURRENT:
+            return self.project
+        if folder and Path(folder).is_absolute() and _is_folder(folder):
+            if folder not in self._projects:
+                self._projects[folder] = self.memory.project_of(folder, create=not self.dry_run)
+            return self._projects[folder] or self.fallback
+        if self.mode is Mode.NAMED:
+            return CURRENT
+        if self.mode is Mode.CAPTURED:
+            return self.fallback
+        # A later clone of that name takes the project over.
+        return (folder or "").replace("\\", "/").rstrip("/").rpartition("/")[2].strip() or None
+
+    def leaves_out(self, project: ProjectChoice) -> bool:
+        left_out = self.mode is Mode.CAPTURED and project is None
+        self.outside += left_out
+        return left_out
+
+    def bookmark_key(self, source: str) -> str:
+        """Reading a source into one chosen project says nothing of another."""
+        return f"read:{source}" if self.project is CURRENT else f"read:{source}:{self.project!r}"
+
+    def stored(self, project: ProjectChoice, **filters: Any) -> list[Memory]:
+        """Memories in any state, since a forgotten one must be recognised too."""
+        try:
+            return [
+                memory
+                for forgotten in (False, True)
+                for memory in self.memory.list(
+                    project=project, sort="oldest", forgotten=forgotten, history=True, **filters
+                )
+            ]
+        except VecmemError as error:
+            if error.code in ("not_found", "invalid_input"):  # no such project or thread, so far
+                return []
+            raise
+
+    def stored_notes(self, project: ProjectChoice, kind: Kind, source: str) -> list[Memory]:
+        if (project, kind) not in self._notes:
+            by_source = self._notes[project, kind] = {}
+            for memory in self.stored(project, kind=kind):
+                if memory.source and memory.source_key and memory.thread is None:
+                    by_source.setdefault(memory.source, []).append(memory)
+        return self._notes[project, kind].get(source, [])
+
+
+def _is_folder(folder: str) -> bool:
+    try:
+        return Path(folder).is_dir()
+    except OSError:
+        return False
