@@ -198,6 +198,7 @@ class Vecmem:
             layer=layer,
             reinforce=reinforce,
             deep=deep,
+            rerank=rerank,
         )
 
     def show(self, id: str, *, project: ProjectChoice = CURRENT, private: bool = False) -> Detail:

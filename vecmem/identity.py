@@ -122,7 +122,7 @@ class Recogniser:
         ]
         if record.thread is None:
             return found
-        said_at = record.created_at and record.created_at.timestamp()
+        said_at = record.created_at.timestamp() if record.created_at else None
         return [
             row
             for row in found

@@ -171,9 +171,8 @@ class Writer:
     def revise(self, old: Row, record: Record, **columns: Any) -> Row:
         """Apply a record to a memory. A text that it replaces goes to the history."""
         sql, now = self._sql, self._now
-        row = self._placed(merged(old, record))._replace(
-            **{"touched_at": max(now, old.touched_at)} | columns
-        )
+        columns.setdefault("touched_at", max(now, old.touched_at))
+        row = self._placed(merged(old, record))._replace(**columns)
         vault, edited = self._vault(row), row.text != old.text
         resealed = (old.privacy in SEALED) != (row.privacy in SEALED)
         revealed = old.privacy == Privacy.P0 != row.privacy

@@ -12,6 +12,7 @@ Id = Annotated[str, Argument("A memory's id.", "ID")]
 Tags = Annotated[
     list[str] | None, Option("A tag; repeat it, or use commas.", "TAG", flags=("--tag", "--tags"))
 ]
+Private = Annotated[bool, Option("Also read P0 (secret) memories.")]
 
 WHERE = {
     "project": Annotated[str | None, Option("This project, not the current one.", "NAME")],
@@ -33,6 +34,7 @@ FILTERS = {
     "thread": Annotated[str | None, Option("Only this conversation.", "NAME")],
     "speaker": Annotated[str | None, Option("Only what this speaker said.", "NAME")],
     "history": Annotated[bool, Option("Include superseded memories.")],
+    "private": Private,
 }
 
 

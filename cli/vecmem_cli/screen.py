@@ -78,6 +78,13 @@ class Screen:
     def labelled(self, label: str, style: str, text: str) -> None:
         self.line((f"{label:7}", style), text, hang=7)
 
+    def command(self, purpose: str, line: str) -> None:
+        """A command to copy, so it is never wrapped."""
+        if self._console is None:
+            self.line(f"{purpose} {line}", indent=2)
+        else:
+            self._console.print(_styled((f"  {purpose} ", "dim"), (line, "bold")), soft_wrap=True)
+
     def table(self, header: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
         """The last column takes what room is left."""
         if self._console is None:

@@ -61,6 +61,9 @@ def test_each_command_answers(cli, as_json):
         "init", "used a", "keep a", "keep a --undo", "forget a", "list --forgotten", "forget a --undo", "show a",
         "list", "prune", "prune --dry-run", "check", "check --repair", "status", "export out.jsonl", "export",
         "import out.jsonl", "backup b.zip", "forget a --purge", "restore b.zip", "project link api", "project",
+        "store Other. --id b", "supersede a b", "supersede a --undo", "conflicts --scan", "privacy b P1", "keep a",
+        "hot-context", "import-brief --source x --brief y", "handoff Done. --ids a,b", "model list",
+        "export logs --format markdown",
     ):  # fmt: skip
         ran = cli(*line.split(), *["--json"] * as_json)
         assert (ran.code, bool(ran.out)) == (0, True), line

@@ -61,7 +61,7 @@ class Vault:
         digests = {name: getattr(row, name) for name in _DIGESTS}
         content = {name: getattr(row, name) for name in _HIDDEN}
         content |= {name: value and value.hex() for name, value in digests.items()}
-        blanked = dict.fromkeys(_HIDDEN) | {
+        blanked: dict[str, Any] = dict.fromkeys(_HIDDEN) | {
             name: value and self.digest(value) for name, value in digests.items()
         }
         return row._replace(**blanked)._replace(

@@ -1,13 +1,36 @@
 """export, backup, restore."""
 
 import sys
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from vecmem_cli.options import WHERE, where
-from vecmem_cli.shell import Reply, Shell
+from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import changes
 from vecmem_cli.views.words import counted
+
+if TYPE_CHECKING:
+    from vecmem import Exported
+
+_FORMATS = ("jsonl", "markdown")
+
+
+def _summary(done: "Exported") -> str:
+    where = f" to {done.path}" if done.path else ""
+    return f"Exported {counted(done.exported, 'memory')}{where}; {done.left_out:,} left out, {done.masked:,} masked."
+
+
+def _markdown(shell: Shell, folder: str | None, choices: dict[str, Any]) -> Reply:
+    from vecmem_adapters.markdown_logs import write_logs
+
+    if folder in (None, "-"):
+        raise usage("Markdown logs need a folder", "try `vecmem export logs --format markdown`")
+    records = shell.memory.export_records(**choices)
+    files = write_logs(records, Path(folder or "").expanduser())
+    done, said = records.summary(), f"Wrote {counted(len(files), 'conversation log')} in {folder}"
+    data = {"files": files, "left_out": done.left_out, "masked": done.masked}
+    return Reply(data, lambda screen: screen.line(said), done.notices)
 
 
 @takes(WHERE)
@@ -15,27 +38,44 @@ def export(
     shell: Shell,
     *,
     file: Annotated[str | None, Argument("Where to write; otherwise stdout.", "FILE")],
+    format: Annotated[
+        str, Option("markdown writes conversations as dated logs in a folder.", "FORMAT", _FORMATS)
+    ] = "jsonl",
     vectors: Annotated[bool, Option("Include vectors, so that an import need not embed.")],
+    share: Annotated[
+        bool, Option("For other people: mask P2, and leave out history and what is forgotten.")
+    ],
+    include_sensitive: Annotated[bool, Option("Include P1 memories, decrypted. P0 never leaves.")],
     **place: Any,
-) -> Reply | None:
+) -> Reply:
     """Write every memory as JSON Lines, for `import` or for other tools.
 
     Examples:
       vecmem export memories.jsonl
-      vecmem export --project api | jq .text
+      vecmem export team.jsonl --project api --share
+      vecmem export logs --format markdown
     """
-    choices: dict[str, Any] = {"project": where(**place), "vectors": vectors}
+    choices: dict[str, Any] = {
+        "project": where(**place),
+        "vectors": vectors,
+        "share": share,
+        "include_sensitive": include_sensitive,
+    }
+    if format not in _FORMATS:
+        raise usage(f"--format must be {' or '.join(_FORMATS)}, got {format!r}")
+    if format == "markdown":
+        return _markdown(shell, file, choices)
     if file not in (None, "-"):
         done = shell.memory.export(file or "", **choices)
-        said = f"Exported {counted(done.exported, 'memory')} to {done.path}"
-        return Reply(done, lambda screen: screen.line(said), done.notices)
+        return Reply(done, lambda screen: screen.line(_summary(done)), done.notices)
     if shell.as_json:
-        records = list(shell.memory.export_records(**choices))
-        return Reply(
-            {"exported": sum("text" in record for record in records), "records": records}, print
-        )
+        records = shell.memory.export_records(**choices)
+        listed, done = list(records), records.summary()
+        return Reply(done._asdict() | {"records": listed}, lambda screen: None, done.notices)
     done = shell.memory.export(sys.stdout, **choices)
-    return Reply(done, lambda screen: None, done.notices)
+    return Reply(
+        done, lambda screen: None, [_summary(done)] * bool(done.left_out or share) + done.notices
+    )
 
 
 def backup(

@@ -27,6 +27,9 @@ def recall(
     ] = "explicit",
     no_reinforce: Annotated[bool, Option("Do not count this as a use.")],
     deep: Annotated[bool, Option("Always search the archive too.")],
+    rerank: Annotated[
+        bool, Option("Have a second model weigh the best hits; see `model add rerank`.")
+    ],
     explain: Annotated[bool, Option("Show the parts of each score.")],
     **given: Any,
 ) -> Reply:
@@ -39,7 +42,13 @@ def recall(
     """
     text = options.text_or_stdin(" ".join(query))
     hits = shell.memory.recall(
-        text, limit, reinforce=not no_reinforce, layer=layer, deep=deep, **options.filters(**given)
+        text,
+        limit,
+        reinforce=not no_reinforce,
+        layer=layer,
+        deep=deep,
+        rerank=rerank,
+        **options.filters(**given),
     )
     results = to_json(hits) if shell.as_json else []
     for result in [] if explain else results:
@@ -55,7 +64,7 @@ def recall(
 
 
 @takes(WHERE)
-def show(shell: Shell, *, id: Id, **place: Any) -> Reply:
+def show(shell: Shell, *, id: Id, private: options.Private, **place: Any) -> Reply:
     """Show one memory, with its history and its retention curve.
 
     Examples:
@@ -64,7 +73,7 @@ def show(shell: Shell, *, id: Id, **place: Any) -> Reply:
     """
     from vecmem_cli.views.detail import detail
 
-    memory = shell.memory.show(id, project=options.where(**place))
+    memory = shell.memory.show(id, project=options.where(**place), private=private)
     return Reply(memory, lambda screen: detail(screen, memory))
 
 
@@ -95,5 +104,7 @@ def list_(
         **options.filters(**given),
     )
     return Reply(
-        {"memories": found, "total": found.total}, lambda screen: memories.listing(screen, found)
+        {"memories": found, "total": found.total},
+        lambda screen: memories.listing(screen, found),
+        found.notices,
     )

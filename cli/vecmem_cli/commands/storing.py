@@ -1,4 +1,4 @@
-"""store, used, keep, forget."""
+"""store, used, keep, forget, privacy."""
 
 from typing import Annotated, Any
 
@@ -26,6 +26,13 @@ _FIELDS = {
     "speaker": Annotated[str | None, Option("Who said it.", "NAME")],
     "source": Annotated[str | None, Option("Where it came from.", "TEXT")],
     "source_key": Annotated[str | None, Option("What identifies it in that source.", "TEXT")],
+    "file": Annotated[
+        str | None, Option("Tie it to a file; recall says when that changes.", "PATH")
+    ],
+    "supersedes": Annotated[
+        str | None, Option("Take this memory out of recall in its favour.", "ID")
+    ],
+    "private": options.Private,
 }
 
 
@@ -49,6 +56,7 @@ def store(
 
     Examples:
       vecmem store "Staging listens on port 8080." --id staging-port
+      vecmem store "Staging moved to 9090." --supersedes staging-port
       vecmem store "I like short answers." --global --kind self
       git log -1 --format=%B | vecmem store - --tag release
     """
@@ -140,3 +148,25 @@ def forget(
         )
     memory = shell.memory.forget(id, undo=undo, force=force, project=where(**place))
     return Reply(memory, lambda screen: changes.forgotten(screen, memory))
+
+
+@takes(WHERE)
+def privacy(
+    shell: Shell,
+    *,
+    id: Id,
+    level: Annotated[
+        str, Argument("P0 secret, P1 sensitive, P2 personal, P3 general or P4 public.", "LEVEL")
+    ],
+    **place: Any,
+) -> Reply:
+    """Change a memory's privacy level. P0 and P1 are encrypted.
+
+    Examples:
+      vecmem privacy doctor-visit P1
+      vecmem privacy door-code P0 --global
+    """
+    memory, notices = shell.memory.set_privacy(id, level, project=where(**place))
+    return Reply(
+        memory, lambda screen: changes.changed(screen, f"Now {memory.privacy}:", memory), notices
+    )

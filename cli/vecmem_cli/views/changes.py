@@ -28,7 +28,25 @@ def headline(screen: Screen, verb: str, id: str, project: str | None, *remarks: 
 
 def stored(screen: Screen, result: Stored) -> None:
     remarks = ["pinned"] * result.pinned + ["forgotten"] * result.forgotten
+    remarks += [f"supersedes {one_line(result.superseded)}"] if result.superseded else []
     headline(screen, _OUTCOMES[result.outcome][result.dry_run], result.id, result.project, *remarks)
+    for warning in result.contradiction_warnings:
+        screen.gap()
+        screen.line(
+            ("warning: ", "bold yellow"),
+            "this may contradict ",
+            (one_line(warning.id), "bold cyan"),
+            f" ({one_line(warning.reason)})",
+            hang=2,
+        )
+        if warning.text:
+            screen.line(f'"{one_line(warning.text, 300)}"', indent=2)
+        screen.command("If the new one holds:", warning.command)
+        if result.id and not result.dry_run:
+            screen.command(
+                "If both do:",
+                f"vecmem conflicts --dismiss {quoted(warning.id)} {quoted(result.id)}",
+            )
 
 
 def changed(screen: Screen, verb: str, *memories: Memory) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from vecmem import clock
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
-from vecmem_cli.views.memories import marks
+from vecmem_cli.views.memories import marks, text_of
 from vecmem_cli.views.words import TIER_STYLES, age, day, place
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def detail(screen: Screen, memory: Detail) -> None:
     flags: list[Part] = [part for mark in marks(memory) for part in ("  ", mark)]
     screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
     screen.gap()
-    screen.line(memory.text, indent=2 * screen.fancy)
+    screen.line(text_of(memory), indent=2 * screen.fancy)
     screen.line()
     facts: dict[str, Part | None] = {
         "kind": f"{memory.kind}, importance {memory.importance:g}, emotion {memory.emotion:g},"
@@ -81,6 +81,7 @@ def detail(screen: Screen, memory: Detail) -> None:
         "thread": memory.thread and f"{memory.thread}, position {memory.position}",
         "speaker": memory.speaker,
         "source": memory.source,
+        "file": memory.file and f"{memory.file} ({memory.file_state or 'not checked'})",
         "uses": _uses(memory),
         "tier": (f"{memory.tier}{', dormant' * memory.dormant}", TIER_STYLES[memory.tier]),
         "vectors": memory.place,

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from vecmem.records import SEALED
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views.words import TIER_STYLES, age, counted, day
@@ -24,6 +25,12 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
         (memory.forgotten, "forgotten", "red"),
         (memory.superseded, f"superseded{successor}", "red"),
         (memory.conflicts, f"conflicts with {', '.join(memory.conflicts)}", "bold yellow"),
+        (
+            memory.file_state in ("changed", "missing"),
+            f"file {memory.file_state}: {memory.file}",
+            "bold yellow",
+        ),
+        (memory.privacy in SEALED, memory.privacy, "magenta"),
         (memory.fading, "fading", "dim"),
     )
     return [(one_line(label), style) for applies, label, style in possible if applies]
@@ -45,11 +52,29 @@ def _passage(hit: Hit) -> Iterator[Part]:
 
 
 def _sum(parts: Explanation) -> str:
-    names = ("meaning", "keywords", "context", "speaker", "date", "retention")
+    names = ("meaning", "keywords", "context", "speaker", "date", "retention", "rerank", "newer")
     terms = [f"{getattr(parts, n):+.3f} {n}" for n in names if n in names[:2] or getattr(parts, n)]
     cosine = "none" if parts.cosine is None else f"{parts.cosine:.3f}"
     matched = f" ({', '.join(parts.matched)})" if parts.matched else ""
     return f"{'  '.join(terms)}\ncosine {cosine}, bm25 {parts.bm25:.3f}{matched}"
+
+
+def _other_half(screen: Screen, hit: Hit, role: str) -> None:
+    if (other := hit.partner) and other.role == role:
+        said = one_line(
+            f"{other.speaker or role}: {other.text}", _WEAK_EXCERPT * (1 + (role == "answer"))
+        )
+        screen.line((f"{'↱' if role == 'question' else '↳'} {said}", "dim"), indent=2, hang=2)
+
+
+def text_of(memory: Memory) -> str:
+    if not memory.locked:
+        return memory.text
+    return (
+        "(encrypted; --private and the key show it)"
+        if memory.privacy == "P0"
+        else "(encrypted; the key is missing)"
+    )
 
 
 def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> None:
@@ -70,7 +95,9 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
         bullet, (one_line(hit.id), "bold cyan" if hit.relevant else "dim"), *separated, hang=2
     )
     if hit.relevant or explain:
+        _other_half(screen, hit, "question")
         screen.line(*_passage(hit), indent=2)
+        _other_half(screen, hit, "answer")
     else:
         screen.line((one_line(hit.passage, _WEAK_EXCERPT), "dim"), indent=2)
     if explain:

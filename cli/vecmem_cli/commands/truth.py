@@ -1,0 +1,69 @@
+"""supersede, conflicts."""
+
+from typing import Annotated, Any
+
+from vecmem_cli.options import WHERE, Private, where
+from vecmem_cli.shell import Reply, Shell, usage
+from vecmem_cli.spec import Argument, Option, takes
+from vecmem_cli.views import changes, truth
+
+
+@takes(WHERE)
+def supersede(
+    shell: Shell,
+    *,
+    old: Annotated[str, Argument("The memory that no longer holds.", "OLD")],
+    new: Annotated[str | None, Argument("The one that replaces it.", "NEW")],
+    undo: Annotated[bool, Option("Bring the old one back.")],
+    **place: Any,
+) -> Reply:
+    """Take an outdated memory out of recall. `show` and --history still have it.
+
+    Examples:
+      vecmem supersede staging-port new-port
+      vecmem supersede staging-port new-port --undo
+    """
+    if new is None and not undo:
+        raise usage("the id of the new memory is missing", "try `vecmem supersede OLD NEW`")
+    memory = shell.memory.supersede(old, new, undo=undo, project=where(**place))
+    verb, remarks = ("Brought back", ()) if undo else ("Superseded", (f"by {new}",))
+    return Reply(
+        memory, lambda screen: changes.headline(screen, verb, memory.id, memory.project, *remarks)
+    )
+
+
+@takes(WHERE)
+def conflicts(
+    shell: Shell,
+    *,
+    ids: Annotated[list[str] | None, Argument("For --dismiss: two memories, or one.", "ID...")],
+    scan: Annotated[bool, Option("First check every note against the others.")],
+    dismiss: Annotated[bool, Option("Declare that these memories are both true.")],
+    undo: Annotated[bool, Option("With --dismiss: open the conflict again.")],
+    dismissed: Annotated[bool, Option("List the dismissed conflicts.")],
+    all_projects: Annotated[bool, Option("List those of every project, as --scan does.")],
+    private: Private,
+    **place: Any,
+) -> Reply:
+    """List the memories that contradict each other, or dismiss a false alarm.
+
+    Examples:
+      vecmem conflicts
+      vecmem conflicts --scan
+      vecmem conflicts --dismiss staging-port new-port
+    """
+    project = where(**place)
+    if dismiss or ids or undo:
+        if not (dismiss and ids and len(ids) <= 2):
+            raise usage(
+                "--dismiss goes with one id or two", "try `vecmem conflicts --dismiss OLD NEW`"
+            )
+        settled = shell.memory.dismiss(*ids, undo=undo, project=project)
+        return Reply({"conflicts": settled}, lambda screen: truth.dismissed(screen, settled))
+    with shell.progress() as progress:
+        notices = shell.memory.scan_conflicts(progress=progress) if scan else []
+    everywhere = all_projects or (scan and not any(place.values()))
+    found = shell.memory.conflicts(
+        project=project, all_projects=everywhere, dismissed=dismissed, private=private
+    )
+    return Reply({"conflicts": found}, lambda screen: truth.conflicts(screen, found), notices)
