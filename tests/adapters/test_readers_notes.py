@@ -106,8 +106,8 @@ def test_a_claude_code_memory_folder(memory, load, tmp_path):
     load(folder)
     found = memory.list(project="my_api.v2", sort="oldest")
     assert {(each.text, each.kind, each.tags) for each in found} == {
-        ("No mocks\n\nUse a real one.", "procedural", ("feedback",)),
-        ('"Green" means all jobs\n\n## Why\nFlakes.', "semantic", ("project",)),
+        ("tests — No mocks\n\nUse a real one.", "procedural", ("feedback",)),
+        ('ci — "Green" means all jobs\n\n## Why\nFlakes.', "semantic", ("project",)),
         ("Index › Facts\n\n- We ship on Mondays.", "semantic", ()),
     }
     assert found[0].created_at.isoformat() == "2026-01-05T08:00:00+00:00"
@@ -206,6 +206,19 @@ def test_a_table_as_spreadsheets_save_it(memory, load, form):
         ('Café, "two"\nlines', "2026-02-01", 0.7),
         ("Ok", "2026-02-13", 0.5),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "```csv\ntext\nOne, two\0\n```\n"),
+        ("a.json", '```json\n[\n{"text": "One, two"}\n]\n```\n'),
+        ("a.txt", '{"text": "One, two"}\n'),
+        ("a.txt", "One, two\0\n\x1a"),
+    ],
+)
+def test_what_pasting_and_exporting_leave_behind_is_passed_over(memory, load, name, content):
+    assert (load(write(name, content))["ok"], texts(memory)) == (True, ["One, two"])
 
 
 def test_a_bad_row_is_refused_by_its_line(memory, load):

@@ -78,6 +78,13 @@ def test_every_codex_dialect_gives_each_message_once(memory, load, api, dialect)
     assert len(memory.list(project="api", thread=thread.id)) == 4
 
 
+def test_a_rollout_read_between_a_prompt_and_its_event_gives_it_once(memory, load, api):
+    whole = CodexThread(api).add("t1", ASKED[1], ANSWERED[1]).read_text()
+    load(write("live.jsonl", whole[: whole.index("\n", whole.index(ASKED[1])) + 1]))
+    load(write("live.jsonl", whole))
+    assert turns(memory) == [ASKED, ANSWERED]
+
+
 def test_a_rollout_that_was_compressed_and_moved_is_the_same_conversation(memory, load, api):
     path = CodexThread(api).add("t1", ASKED[1], ANSWERED[1])
     packed = write("archived/rollout.jsonl.zst", zstandard.compress(path.read_bytes()))

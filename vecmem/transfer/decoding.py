@@ -53,9 +53,15 @@ def detect_encoding(sample: bytes) -> str:
             return encoding
     head = sample[:4096]
     even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 20 and min(even, odd) * 4 < max(even, odd):
+    if max(even, odd) > max(1, len(head) / 20) and min(even, odd) * 4 < max(even, odd):
         return "utf-16-be" if even > odd else "utf-16-le"
     return WESTERN if not sample.isascii() and _looks_western(sample) else "utf-8"
+
+
+def is_binary(start: str) -> bool:
+    """By a file's first characters. One stray NUL, as exports leave, does not make it so."""
+    controls = len(re.findall("[\0-\x08\x0e-\x19]", start))
+    return start.startswith(("%PDF-", "PK\3\4")) or controls > 1 + len(start) / 100
 
 
 def open_text(file: BinaryIO, encoding: str | None = None) -> io.TextIOWrapper:

@@ -79,6 +79,7 @@ def line_values(line: Line) -> Iterator[Value]:
 
 def values(lines: Iterator[Line]) -> Iterator[Value]:
     """The JSON values in a file, each with the line that it starts on."""
+    lines = (line for line in lines if not line.text.startswith("```"))  # pasted from a chat
     first = next((line for line in lines if line.problem or line.text.strip()), None)
     if first is None:
         return
@@ -99,7 +100,7 @@ def values(lines: Iterator[Line]) -> Iterator[Value]:
             yield from line_values(line)
 
 
-def _unwrapped(value: Any) -> list[Any]:
+def unwrapped(value: Any) -> list[Any]:
     """The records inside {"memories": [...]}, or else the value itself."""
     if isinstance(value, dict) and "text" not in value:
         for key in ("memories", "records", "results", "items", "data"):
@@ -115,7 +116,7 @@ def to_items(found: Iterable[Value], source: str) -> Iterator[Item]:
         if isinstance(value, VecmemError):
             yield Item(value, source, number)
             continue
-        for each in _unwrapped(value):
+        for each in unwrapped(value):
             item = to_item(each, source, number)
             if not (
                 isinstance(item.content, VecmemError)

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from vecmem.errors import VecmemError
 from vecmem.records import CURRENT, Kind, ProjectChoice
 from vecmem.transfer.items import Item
-from vecmem_adapters.readers import markdown
+from vecmem_adapters.readers import layouts, markdown
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Mode, Reading, Source
@@ -23,6 +23,7 @@ from vecmem_adapters.readers.transcripts import opening
 _INDEX = "MEMORY.md"
 _TYPES = ("user", "feedback", "project", "reference")
 _POINTER = re.compile(r"\]\(<?([^()<>\n]{1,300}\.md)>?(?:#[^()\n]{0,200})?\)|`([^`\n]{1,300}\.md)`")
+_INDEX_LINE = re.compile(r"\s*(?:\||(?:[-*+]|\d+\.)?[ *]*(?:\[[^\]]*\]\(|`[^`]*\.md`))")
 _TABLE_RULE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
 
 
@@ -36,8 +37,9 @@ def _slug_folder(path: Path) -> Path | None:
 
 
 def _points_to_a_topic(path: Path, line: str) -> bool:
+    """A line that only mentions a file along the way has something of its own to say."""
     targets = (unquote(linked or quoted) for linked, quoted in _POINTER.findall(line))
-    return line.lstrip().startswith(("-", "*", "+", "|", "[", *"123456789")) and any(
+    return bool(_INDEX_LINE.match(line)) and any(
         not target.startswith(("..", "/")) and os.path.isfile(path.parent / target)
         for target in targets
     )
@@ -47,6 +49,8 @@ def holds(path: Path, document: Document) -> bool:
     """People copy these folders anywhere, so the files themselves must show it too."""
     if _slug_folder(path):
         return True
+    if layouts.in_openclaw_workspace(path):
+        return False
     if path.name == _INDEX:
         return any(_points_to_a_topic(path, line) for line in document.body.split("\n"))
     return bool(document.field("name") and document.field("description"))
@@ -110,9 +114,9 @@ def read(
             yield source.skipped("it is only an index of the topic files")
             return
     else:
-        summary, body = keepable(document.field("description", "name")), keepable(document.body)
-        text = body if summary in body else f"{summary}\n\n{body}".strip()
-        notes = [Note(text, "", at)]
+        body, lead = keepable(document.body), map(document.field, ("name", "description"))
+        summary = " — ".join(part for part in map(keepable, lead) if part not in body)
+        notes = [Note(f"{summary}\n\n{body}".strip(), "", at)]
     kind = Kind.PROCEDURAL if category == "feedback" else Kind.SEMANTIC
     tags = [category] * (category in _TYPES) + document.tags
     yield from note_items(reading, source, notes, _project(reading, path), kind, tags)

@@ -145,6 +145,9 @@ class Codex(Dialect):
         return turn
 
     def finish(self) -> Iterator[Turn]:
+        answered = any(payload["role"] == ASSISTANT for _, _, payload in self._responses)
+        if self.context.exchange and not (answered or self.context.messages):
+            return  # the first prompt of a live rollout, whose event is about to follow
         for exchange, line, payload in self._responses:
             if turn := self._turn(payload["role"], payload.get("content"), line):
                 yield turn._replace(exchange=exchange)

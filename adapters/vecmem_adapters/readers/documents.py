@@ -11,7 +11,7 @@ from pathlib import Path
 from vecmem import fields
 from vecmem.errors import VecmemError
 from vecmem.records import CURRENT, Kind, ProjectChoice
-from vecmem.transfer import decoding, jsonl
+from vecmem.transfer import jsonl
 from vecmem.transfer.items import Item
 from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
 from vecmem_adapters.readers.markdown import Document
@@ -19,7 +19,6 @@ from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.speech import keepable
 
-MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.](\d\d)[-_.](\d\d)(?!\d)")
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _DATE_FIELDS = ("created_at", "created", "date", "modified", "updated")
@@ -61,22 +60,15 @@ def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
 
 
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
-    if any(map(layouts.is_openclaw_workspace, path.parents[:4])):
+    if layouts.in_openclaw_workspace(path):
         return reading.inferred(None)
     return reading.inferred(document.field("project") or CURRENT)
 
 
-def _text(reading: Reading, source: Source) -> tuple[str, str]:
-    """A file's text, and its encoding if that was a guess."""
-    raw = decoding.read_whole(source.open())
-    encoding = reading.encoding or decoding.detect_encoding(raw)
-    return decoding.decode(raw, encoding), "" if reading.encoding else encoding
-
-
 def read_document(reading: Reading, source: Source) -> Iterator[Item]:
-    path, (text, guess) = source.path, _text(reading, source)
+    path, (text, guess) = source.path, source.text(reading.encoding)
     yield from jsonl.guessed_encoding(guess, source.name)
-    is_markdown = path.suffix.lower() in MARKDOWN
+    is_markdown = path.suffix.lower() in layouts.MARKDOWN
     if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
         entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
         yield from note_items(reading, source, entries, reading.inferred(None), Kind.SEMANTIC)

@@ -7,6 +7,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _OPENCLAW_PARTS = ("MEMORY.md", "USER.md", "DREAMS.md", "memory", "sessions")
 _CODEX_PARTS = ("sessions", "archived_sessions", "memories")
 
@@ -70,6 +71,10 @@ def is_openclaw_workspace(folder: Path) -> bool:
         or _has(folder, "memory/longterm")
         or (_has(folder, "SOUL.md", "IDENTITY.md") and _has(folder, "memory", "MEMORY.md"))
     )
+
+
+def in_openclaw_workspace(path: Path) -> bool:
+    return any(map(is_openclaw_workspace, path.parents[:4]))
 
 
 def is_hermes_notes(path: Path) -> bool:

@@ -15,7 +15,6 @@ from vecmem_adapters.readers.reading import Reading, Source
 
 _JSON = (".jsonl", ".ndjson", ".json", ".zst")
 _TABLES = (".csv", ".tsv", ".tab")
-_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _TEXT = (".txt", ".text", ".rst", ".org", ".adoc")
 _DATABASES = (".db", ".sqlite", ".sqlite3")
 _HOST_FOLDERS = (".claude", ".codex", ".hermes", ".forgetforge")
@@ -26,7 +25,7 @@ _NOT_NOTES = {
     "subagents": "what subagents say is between agents",
     "tool-results": "it holds tool output",
 }
-_RECORD_KEYS = {"text", "tombstone", "memories", "records"}
+_RECORD_KEYS = {"text", "tombstone"}
 _HEAD_BYTES = 4096
 
 
@@ -36,8 +35,9 @@ def _unsupported(reason: str) -> VecmemError:
 
 def _holds_records(source: Source, encoding: str | None) -> bool:
     return any(
-        isinstance(value, dict) and not _RECORD_KEYS.isdisjoint(tidy_keys(value))
+        isinstance(record, dict) and not _RECORD_KEYS.isdisjoint(tidy_keys(record))
         for value in transcripts.opening(source, encoding)
+        for record in jsonl.unwrapped(value)
     )
 
 
@@ -56,7 +56,7 @@ def _json(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
 def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
     """Readers are imported on need: an unchanged transcript should cost next to nothing."""
     suffix = source.path.suffix.lower()
-    if not (named or suffix in (*_JSON, *_TABLES, *_MARKDOWN, *_TEXT, *_DATABASES)):
+    if not (named or suffix in (*_JSON, *_TABLES, *layouts.MARKDOWN, *_TEXT, *_DATABASES)):
         raise _unsupported("it is not a kind of file that holds notes or conversations")
     with source.open() as file:
         head = file.read(_HEAD_BYTES)
@@ -69,14 +69,14 @@ def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
         yield source.skipped("it is empty")
     elif suffix in _JSON:
         yield from _json(reading, source, named)
-    elif "\0" in start or head.startswith((b"%PDF-", b"PK\3\4", b"\x1f\x8b")):
+    elif decoding.is_binary(start):
         raise _unsupported("it is not a text file")
     elif suffix in _TABLES:
         from vecmem_adapters.readers.tables import read_table
 
         yield from read_table(reading, source)
     elif source.content is not None or (
-        suffix not in _MARKDOWN and _is_json(reading, source, start)
+        suffix not in layouts.MARKDOWN and _is_json(reading, source, start)
     ):
         yield from _json(reading, source, named)
     else:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from vecmem.errors import VecmemError
 from vecmem.records import CURRENT, Kind, ProjectChoice
+from vecmem.transfer import decoding
 from vecmem.transfer.items import Item
 
 if TYPE_CHECKING:
@@ -29,6 +30,14 @@ class Source(NamedTuple):
 
     def open(self) -> BinaryIO:
         return self.path.open("rb") if self.content is None else io.BytesIO(self.content)
+
+    def text(self, encoding: str | None) -> tuple[str, str]:
+        """The whole text, and its encoding if that had to be worked out."""
+        raw = decoding.read_whole(self.open())
+        guess = "" if encoding else decoding.detect_encoding(raw[: decoding.SAMPLE_BYTES])
+        text = decoding.decode(raw, encoding or guess)
+        # Exports leave NULs and an end-of-file mark, and joined files a mark at the start of each.
+        return text.replace("\0", "").replace("\n\ufeff", "\n").rstrip("\x1a"), guess
 
     def skipped(self, reason: str) -> Item:
         return Item(f"skipped: {reason}", self.name)

@@ -119,15 +119,12 @@ def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemE
     }
 
 
-def _values(text: str) -> Iterator[jsonl.Value]:
-    csv.field_size_limit(decoding.MAX_LINE_CHARACTERS)
-    delimiter, header, names = _header(text)
+def _values(text: str, delimiter: str, header: _Row, names: list[str]) -> Iterator[jsonl.Value]:
     if twice := [name for name in KNOWN_KEYS if names.count(name) > 1]:
         raise invalid(f"two columns are headed {brief(twice[0])}", "rename one of them")
     if len(names) == 1 and delimiter == ",":  # in a lone column a comma is only a comma
         delimiter = "\x1f"
     width = max(number for number, name in enumerate(names, 1) if name)
-    width = len(names) if any(not name for name in names[:width]) else width
     records = [
         (row.line, _record(names, row, width))
         for row in _rows(text, delimiter)
@@ -141,8 +138,14 @@ def _values(text: str) -> Iterator[jsonl.Value]:
 
 
 def read_table(reading: Reading, source: Source) -> Iterator[Item]:
-    raw = decoding.read_whole(source.open())
-    encoding = reading.encoding or decoding.detect_encoding(raw)
-    yield from jsonl.guessed_encoding("" if reading.encoding else encoding, source.name)
-    text = decoding.decode(raw, encoding).replace("\n\ufeff", "\n").rstrip("\x1a")
-    yield from jsonl.to_items(_values(text), source.name)
+    text, guess = source.text(reading.encoding)
+    yield from jsonl.guessed_encoding(guess, source.name)
+    if text.lstrip().startswith("```"):  # pasted from a chat
+        text = text.rstrip().removesuffix("```")
+    csv.field_size_limit(decoding.MAX_LINE_CHARACTERS)
+    delimiter, header, names = _header(text)
+    if header.line > 1:
+        yield Item(
+            f"line {header.line} was taken as the header, and those above as a title", source.name
+        )
+    yield from jsonl.to_items(_values(text, delimiter, header, names), source.name)
