@@ -16,7 +16,7 @@ import numpy as np
 from tests.benchmarks import datasets
 from tests.benchmarks.harness import percent, store_of, table
 from vecmem.contradictions import weights
-from vecmem.contradictions.judge import THRESHOLD, Candidate, confidence, judge, suspects
+from vecmem.contradictions.judge import Candidate, judge, suspects
 from vecmem.contradictions.lexicon import load_lexicon
 from vecmem.contradictions.reading import read
 from vecmem_models.embedder import Embedder
@@ -25,19 +25,19 @@ from vecmem_models.locate import locate
 SETS = ("agent-notes", "studio-notes")
 BYSTANDERS = "each note against the rest of its set"
 FOLDS = 10
-SHRINKAGE = 0.1
+SHRINKAGE = 0.3
 # Each weight keeps the sign that common sense gives it, whatever a few hundred pairs suggest.
 AGAINST = {
     "adds to it",
     "both deny",
     "nothing shared",
-    "other scope",
     "other qualifier",
     "other qualifier of the subject",
     "other first word",
     "observes a value",
     "several values differ",
     "same value",
+    "look-alike",
     "other subject in place",
     "other words in place",
     "new subject",
@@ -136,11 +136,7 @@ def weighed(rows, rules, with_model):
     return [
         Outcome(
             case,
-            [
-                case.candidates[s.index].text
-                for s in found
-                if confidence(s.signs, with_model if s.modelled else rules) >= THRESHOLD
-            ],
+            [case.candidates[s.index].text for s in found if s.verdict(rules, with_model)],
         )
         for case, found in rows
     ]

@@ -72,6 +72,8 @@ def substitutions(
             reason = f"the name changed: {old.quote(was)} → {new.quote(now)}"
             yield Clash(Kind.NAME, alignment.parallel ** (1 if short else 2), was, now, reason)
         elif short and sole and anchors > 1 and not (was[0].verb or now[0].verb):
+            if alignment.parallel < 0.5 or weight_of(old.words) > 2 * weight_of(new.words):
+                continue
             reason = f"the wording changed: {old.quote(was)} → {new.quote(now)}"
             yield Clash(Kind.WORDING, alignment.parallel**2, was, now, reason)
 

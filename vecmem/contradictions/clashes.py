@@ -57,6 +57,14 @@ def _hedged(denier: Reading, word: Token, other: Reading) -> bool:
     return conditional and (bool(qualified) or restated)
 
 
+def _denied_alike(clause: Sequence[Token], flipped: Sequence[Token], other: Reading) -> bool:
+    """Where a note both affirms and denies a word, its clause most like this one decides."""
+    keys, disputed = {t.key for t in clause if t.weight}, {t.key for t in flipped}
+    holders = [c for c in other.clauses if any(t.key in disputed for t in c)]
+    closest = max(holders, key=lambda c: (len(keys & {t.key for t in c}), any(t.denied for t in c)))
+    return all(token.denied for token in closest if token.key in disputed)
+
+
 def _denials(
     denier: Reading, other: Reading, lexicon: Lexicon
 ) -> Iterator[tuple[float, tuple[Token, ...]]]:
@@ -75,9 +83,9 @@ def _denials(
         flipped = tuple(word for word in scope if word.key in other.affirmed)
         if not flipped or (both_deny and all(word.key in denier.affirmed for word in flipped)):
             continue
+        if _denied_alike(clause, flipped, other):
+            continue
         share = (weight_of(flipped) + (head in flipped)) / (weight_of(scope) + 1)
-        if any(word.key in other.denied for word in flipped):
-            share *= 0.7
         if not _hedged(denier, head, other):
             yield share, flipped
 
@@ -233,8 +241,8 @@ def alternatives(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash
     for now in _choices(new, old, lexicon):
         for was in gone:
             # The Java client and the Ruby client are two things, not two choices.
-            noun = _counted(new, now)
-            if noun and noun == _counted(old, was) and now in new.subject[:-1]:
+            qualifies = now in new.subject[:-1] and was in old.subject[:-1]
+            if qualifies and now.text.isascii() and _counted(new, now):
                 continue
             if groups := lexicon.alternatives[was.key] & lexicon.alternatives[now.key]:
                 strength = 0.7 + 0.3 * _anchoring(old, was, new, now)
@@ -281,6 +289,7 @@ def replacements(old: Reading, new: Reading) -> Iterator[Clash]:
         return
     cue = cues[0]
     come = [word for word in fresh if word.named or word.value][:1]
+    come = come or [word for word in new.subject[:1] if word in fresh and len(new.subject) == 1]
     if not come and Cue.CHANGE not in cue.cues:
         return
     left = [w for w in asserted(old) if (w.named or w.value) and w.key not in new.affirmed]

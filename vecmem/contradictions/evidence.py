@@ -10,8 +10,10 @@ from vecmem.contradictions.alignment import align, substitutions
 from vecmem.contradictions.clashes import Clash, Kind
 from vecmem.contradictions.lexicon import Cue, Lexicon
 from vecmem.contradictions.reading import Reading
-from vecmem.contradictions.subjects import share_mentioned, subject_signs
+from vecmem.contradictions.subjects import other_scope, other_setting, subject_signs
+from vecmem.contradictions.tokens import weight_of
 
+UNRELATED = 0.25  # the closeness of two notes that have no word in common
 Inference = tuple[float, float, float]  # contradiction, entailment, neutral
 MODEL_CONTRADICTIONS = ("model contradiction", "model contradiction backwards")
 # These say least about what is wrong, so any other rule gives the reason.
@@ -24,11 +26,28 @@ class Evidence:
     signs: dict[str, float]
 
 
-def closeness(old: Reading, new: Reading, similarity: float | None) -> float:
+def _share_related(one: Reading, other: Reading, lexicon: Lexicon) -> float:
+    """Rivals and opposites count, as they would in a cosine."""
+    groups = {group for key in other.keys for group in lexicon.alternatives.get(key, ())}
+    related = (
+        word
+        for word in one.words
+        if other.mentions(word)
+        or not groups.isdisjoint(lexicon.alternatives.get(word.key, ()))
+        or not other.keys.isdisjoint(lexicon.opposites.get(word.key, ()))
+    )
+    return weight_of(related) / (weight_of(one.words) or 1.0)
+
+
+def closeness(old: Reading, new: Reading, similarity: float | None, lexicon: Lexicon) -> float:
     """The cosine where it means something, or else a guess at it from the shared words."""
     if similarity is not None and math.isfinite(similarity) and old.english and new.english:
         return similarity
-    return 0.25 + 0.4 * share_mentioned(new.words, old) + 0.3 * share_mentioned(old.words, new)
+    return (
+        UNRELATED
+        + 0.4 * _share_related(new, old, lexicon)
+        + 0.3 * _share_related(old, new, lexicon)
+    )
 
 
 def _differing(one: Reading, other: Reading) -> int:
@@ -39,7 +58,21 @@ def _names_more(one: Reading, other: Reading) -> bool:
     return any(word.named and word.key not in other.affirmed for word in rules.asserted(one))
 
 
-def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence:
+def _adds_a_choice(clash: Clash, old: Reading, new: Reading) -> bool:
+    """To also like Rust is not to stop liking Python."""
+    clauses = [
+        *(old.clauses[w.clause] for w in clash.old),
+        *(new.clauses[w.clause] for w in clash.new),
+    ]
+    adds = any(Cue.ADDITION in token.cues for clause in clauses for token in clause)
+    return adds and clash.kind in (Kind.ALTERNATIVE, Kind.NAME, Kind.WORDING)
+
+
+def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
+    """None if the two are plainly about different things."""
+    announces = bool(rules.announcements(new))
+    if other_scope(old, new, lexicon) and not announces:
+        return None
     alignment = align(old, new)
     found = [
         *rules.denials(old, new, lexicon),
@@ -50,12 +83,12 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence:
         *rules.role_holders(old, new, lexicon),
         *rules.replacements(old, new),
     ]
-    explained = {word for clash in found if clash.kind not in _VAGUE for word in clash.new}
-    found += [
-        clash
-        for clash in substitutions(old, new, alignment, lexicon)
-        if explained.isdisjoint(clash.new)
-    ]
+    # Beside another clash, other words in the same place more likely name another subject.
+    if all(clash.kind in _VAGUE for clash in found):
+        found += substitutions(old, new, alignment, lexicon)
+    if other_setting(old, new, found, alignment) and not announces:
+        return None
+    found = [clash for clash in found if announces or not _adds_a_choice(clash, old, new)]
     found.sort(key=lambda clash: (clash.kind in _VAGUE, -clash.strength))
     strongest: dict[Kind, Clash] = {}
     for clash in found:
@@ -63,7 +96,7 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence:
     clashes = tuple(strongest.values())
     signs = {kind.value: clash.strength for kind, clash in strongest.items()} | {
         "strongest clash": max((clash.strength for clash in clashes), default=0.0),
-        "announces a change": float(bool(rules.announcements(new))),
+        "announces a change": float(announces),
         "adds to it": float(Cue.ADDITION in new.cues),
         "observes a value": float(
             Kind.VALUE in strongest and Cue.OBSERVATION in new.cues - old.cues
@@ -74,7 +107,7 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence:
         "same value": float(any(word.value and old.mentions(word) for word in new.words)),
         "one denies": float(bool(new.denied) != bool(old.denied) and Kind.DENIAL in strongest),
     }
-    return Evidence(clashes, signs | subject_signs(old, new, clashes, alignment, lexicon))
+    return Evidence(clashes, signs | subject_signs(old, new, clashes, alignment))
 
 
 def inference_signs(forward: Inference, backward: Inference) -> dict[str, float]:
@@ -87,5 +120,6 @@ def inference_signs(forward: Inference, backward: Inference) -> dict[str, float]
     return {
         "model contradiction": odds(forward[0]),
         "model contradiction backwards": odds(backward[0]),
+        "model agrees both ways": min(forward[0], backward[0]),
         "model entailment": max(forward[1], backward[1]),
     }

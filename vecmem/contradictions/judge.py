@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from vecmem.contradictions import weights
 from vecmem.contradictions.evidence import (
     MODEL_CONTRADICTIONS,
+    UNRELATED,
     Evidence,
     Inference,
     closeness,
@@ -19,10 +20,10 @@ from vecmem.contradictions.lexicon import Lexicon
 from vecmem.contradictions.reading import Reading, read
 
 Nli = Callable[[Sequence[tuple[str, str]]], Sequence[Inference]]
+Weights = Mapping[str, float]
 
-THRESHOLD = 0.5
+THRESHOLD, THRESHOLD_WITH_MODEL = 0.6, 0.45
 MODEL_CANDIDATES = 3  # each costs two passes through the model
-UNRELATED = 0.25  # a closeness below this needs a shared word, and is never put to the model
 TIE, FAR_BEHIND = 0.03, 0.15  # in closeness, from the first candidate
 MODEL_REASON = "the nli model finds that both cannot be true"
 
@@ -53,19 +54,34 @@ class Suspect:
     signs: Mapping[str, float]
     modelled: bool
 
+    def verdict(self, rules: Weights, with_model: Weights) -> Verdict | None:
+        weighing = with_model if self.modelled else rules
+        odds = weighing["bias"] + sum(weighing.get(n, 0.0) * sign for n, sign in self.signs.items())
+        confidence = 1 / (1 + math.exp(-odds))
+        if confidence < (THRESHOLD_WITH_MODEL if self.modelled else THRESHOLD):
+            return None
+        return Verdict(self.index, self.reason, confidence)
+
+
+def _wording(reading: Reading) -> list[tuple[str, bool]]:
+    return [(token.key, token.denied) for clause in reading.clauses for token in clause]
+
 
 def _related(
     note: Reading, candidates: Sequence[Candidate], lexicon: Lexicon
 ) -> dict[int, Evidence]:
     olds = [read(candidate.text, lexicon) for candidate in candidates]
-    close = [closeness(old, note, c.similarity) for old, c in zip(olds, candidates, strict=True)]
+    close = [
+        closeness(old, note, c.similarity, lexicon) for old, c in zip(olds, candidates, strict=True)
+    ]
     found = {}
     for index, old in enumerate(olds):
-        if not old.words or old.text.casefold().split() == note.text.casefold().split():
+        if not old.words or _wording(old) == _wording(note):
             continue
-        if close[index] < UNRELATED and not any(map(old.mentions, note.words)):
+        if close[index] <= UNRELATED and not any(map(old.mentions, note.words)):
             continue
-        evidence = gather(old, note, lexicon)
+        if not (evidence := gather(old, note, lexicon)):
+            continue
         # Several notes may state the old fact, so one that is almost as near counts as nearest.
         behind = max(0.0, close[0] - close[index] - TIE) / FAR_BEHIND
         signs = {"closeness": close[index], "nearest": max(0.0, 1 - behind)}
@@ -93,7 +109,7 @@ def suspects(
             (index, candidates[index].text)
             for index, evidence in related.items()
             if read(candidates[index].text, lexicon).english
-            and evidence.signs["closeness"] >= UNRELATED
+            and evidence.signs["closeness"] > UNRELATED
             and (evidence.clashes or evidence.signs["nearest"])
         ]
         inferred = _inferred(new, dict(worth_asking[:MODEL_CANDIDATES]), nli)
@@ -106,19 +122,10 @@ def suspects(
     return found
 
 
-def confidence(signs: Mapping[str, float], weighing: Mapping[str, float]) -> float:
-    total = weighing["bias"] + sum(weighing.get(name, 0.0) * sign for name, sign in signs.items())
-    return 1 / (1 + math.exp(-total))
-
-
 def judge(
     new: str, candidates: Sequence[Candidate], lexicon: Lexicon, nli: Nli | None = None
 ) -> list[Verdict]:
-    """The candidates that `new` contradicts, the surest first. They come nearest first."""
-    verdicts = [
-        Verdict(s.index, s.reason, sure)
-        for s in suspects(new, candidates, lexicon, nli)
-        if (sure := confidence(s.signs, weights.WITH_MODEL if s.modelled else weights.RULES))
-        >= THRESHOLD
-    ]
-    return sorted(verdicts, key=lambda verdict: -verdict.confidence)
+    """The candidates that `new` contradicts, the surest first. Give them nearest first."""
+    found = suspects(new, candidates, lexicon, nli)
+    verdicts = (suspect.verdict(weights.RULES, weights.WITH_MODEL) for suspect in found)
+    return sorted(filter(None, verdicts), key=lambda verdict: -verdict.confidence)

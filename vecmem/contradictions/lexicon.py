@@ -46,6 +46,7 @@ class Cue(StrEnum):
     BEFORE = "before"
     AFTER = "after"
     ROLE = "roles"
+    LABEL = "labels"
     FILLER = "fillers"
 
 

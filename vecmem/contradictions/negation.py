@@ -43,7 +43,7 @@ def _forward(tokens: Sequence[Token]) -> Sequence[Token]:
 
 def _subject_is_meant(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> bool:
     """Tells "tabs are banned in YAML" from "we banned tabs"."""
-    if _is_korean(cue) or not _content(after):
+    if _is_korean(cue) or cue.text.lower() in ("on", "off") or not _content(after):
         return True
     passive = bool(before) and (before[-1].text.lower() in _COPULAS or before[-1].key == "not")
     if after[0].text.lower() in ("by", "in", "for", "at"):
@@ -110,7 +110,8 @@ def _states_a_prerequisite(clause: Sequence[Token]) -> bool:
     """Never deploying without a review denies neither the deploy nor the review."""
     negations = [t for t in clause if t.cues & {Cue.NEGATION, Cue.NEGATION_AFTER}]
     if any(Cue.PREREQUISITE in token.cues for token in clause):
-        return any(Cue.PREREQUISITE not in token.cues for token in negations)
+        bans = [token for token in clause if Cue.BAN in token.cues and Cue.CHANGE not in token.cues]
+        return any(Cue.PREREQUISITE not in token.cues for token in (*negations, *bans))
     return len(negations) > 1 and negations[0].text in ("没有", "没", "未", "不")
 
 

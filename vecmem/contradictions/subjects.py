@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
 
 from vecmem.contradictions.alignment import Alignment
 from vecmem.contradictions.clashes import Clash, Kind
-from vecmem.contradictions.lexicon import Lexicon
+from vecmem.contradictions.lexicon import Cue, Lexicon
 from vecmem.contradictions.reading import Reading
 from vecmem.contradictions.tokens import Token, weight_of
+
+_SETTINGS = frozenset({"in", "for", "of", "the"})
 
 
 def share_mentioned(words: Sequence[Token], other: Reading, unknown: float = 0.5) -> float:
@@ -23,6 +26,11 @@ def _scopes(reading: Reading, lexicon: Lexicon) -> dict[str, set[str]]:
             continue
         for group in lexicon.subjects.get(word.key, ()):
             found.setdefault(group, set()).add(word.key)
+    for noun, number in pairwise(reading.words):
+        # "Shard 2" is a name. Far into a note, "per worker 2" may as well be an amount.
+        labels = Cue.LABEL in noun.cues and noun in reading.subject and number.text.isdigit()
+        if labels and reading.text[noun.end : number.start] in (" ", " #"):
+            found.setdefault(f"numbered {noun.key}", set()).add(number.text)
     return found
 
 
@@ -32,9 +40,35 @@ def other_scope(old: Reading, new: Reading, lexicon: Lexicon) -> bool:
     return any(not ours[group] & theirs[group] for group in ours.keys() & theirs.keys())
 
 
+def _introduction(reading: Reading, word: Token) -> str:
+    """The grammar just before a word: "in the" for "in the parser"."""
+    clause = reading.clauses[word.clause]
+    before = takewhile(lambda token: not token.weight, reversed(clause[: clause.index(word)]))
+    return " ".join(token.text.lower() for token in before)
+
+
+def other_setting(
+    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment
+) -> bool:
+    """One sentence with a second blank filled otherwise: tabs in Makefiles, no tabs in YAML."""
+    if len(alignment.substitutions) > 2 or len(old.words) != len(new.words):
+        return False
+    for was, now, anchors in alignment.substitutions:
+        introduction = _introduction(new, now[0])
+        versioned = any(w.value and w.start == now[-1].end + 1 for w in new.words)
+        if not (anchors and introduction and set(introduction.split()) <= _SETTINGS) or versioned:
+            continue
+        elsewhere = any(clash.new and set(clash.new).isdisjoint(now) for clash in clashes)
+        if elsewhere and introduction == _introduction(old, was[0]):
+            return True
+    return False
+
+
 def _qualified(reading: Reading) -> Iterator[tuple[Token, Token]]:
-    for qualifier, noun in zip(reading.words, reading.words[1:], strict=False):
+    for qualifier, noun in pairwise(reading.words):
         beside = qualifier.clause == noun.clause and noun.start - qualifier.end <= 1
+        if qualifier.text.endswith("ly") and noun.verb:
+            continue
         if beside and not (qualifier.value or noun.value or qualifier.verb or qualifier.denied):
             yield qualifier, noun
 
@@ -55,7 +89,7 @@ def _opens_anew(one: Reading, other: Reading, disputed: set[Token]) -> bool:
 
 
 def subject_signs(
-    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment, lexicon: Lexicon
+    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment
 ) -> dict[str, float]:
     """Each runs from 0 to 1. The words in dispute are left out: they differ in any conflict."""
     disputed = {word for clash in clashes for word in (*clash.old, *clash.new)}
@@ -74,19 +108,18 @@ def subject_signs(
         if s.new[0] in new.subject and s.old[0] in old.subject and s.anchors > 1
     ]
     subject, requalified = rest(new.subject), _requalified(old, new, disputed)
+    first_word = _opens_anew(old, new, disputed) and _opens_anew(new, old, disputed)
     return {
-        "words shared": share_mentioned(rest(new.words), old),
+        "look-alike": alignment.parallel * bool(first_word or requalified or leading),
+        "words shared": share_mentioned(rest(new.words), old, unknown=float(not rest(old.words))),
         "clause shared": share_mentioned(rest(clause), old),
         "subject shared": share_mentioned(subject, old),
         "old subject shared": share_mentioned(rest(old.subject), new),
         "nothing else differs": float(bool(clashes) and all(map(old.mentions, rest(new.words)))),
-        "nothing shared": float(not any(map(old.mentions, new.words))),
-        "other scope": float(other_scope(old, new, lexicon)),
+        "nothing shared": float(bool(rest(new.words)) and not any(map(old.mentions, new.words))),
         "other qualifier": float(bool(requalified)),
         "other qualifier of the subject": float(any(word.key in requalified for word in subject)),
-        "other first word": float(
-            _opens_anew(old, new, disputed) and _opens_anew(new, old, disputed)
-        ),
+        "other first word": float(first_word),
         "other subject in place": alignment.parallel * bool(leading),
         "other words in place": alignment.parallel * min(len(other_words), 2) / 2,
         "new subject": alignment.parallel * (1 - share_mentioned(subject, old, unknown=1.0)),

@@ -23,7 +23,8 @@ _WESTERN = (
 )
 _NAME = re.compile(r".*(?:[\d_.#+(]|--|.[A-Z])")
 # A cue that also says something about its subject, and so is compared like any other word.
-_MEANINGFUL = frozenset({Cue.ROLE})
+_MEANINGFUL = frozenset({Cue.ROLE, Cue.LABEL})
+_DETERMINERS = frozenset("a an the our my every each any".split())
 _SWITCHES = {"on": "enabled", "off": "disabled"}
 _SETTERS = frozenset(
     "is are be was were stay stays left kept to not now always default it them".split()
@@ -35,7 +36,7 @@ _KOREAN_VERB = re.compile(
 )
 _KOREAN_CONDITION = re.compile(".+(?:하면|되면|으면|려면|이면|다면|라면|므로|니까|도록)$")
 _KOREAN_JOIN = re.compile(
-    ".*(?:하고|되고|이고|않고|없고|있고|쓰고|했고|었고|하며|되며|이며|으며|지만|는데)$"
+    ".*(?:하고|되고|이고|없고|있고|쓰고|했고|었고|하며|되며|이며|으며|지만|는데)$"
 )
 
 
@@ -114,9 +115,8 @@ def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
             token.weight, token.cues = 1.0, frozenset()
         token.named = bool(token.weight) and (quoted or capital or bool(_NAME.match(text)))
         compound = "-" in (source[start - 1 : start], source[token.end : token.end + 1])
-        token.verb = not (token.named or compound) and (
-            token.key in lexicon.verbs or wording.endswith("ed")
-        )
+        noun = token.named or compound or (at > 0 and lower[at - 1] in _DETERMINERS)
+        token.verb = not noun and (token.key in lexicon.verbs or wording.endswith("ed"))
         yield token
         at = end
 
