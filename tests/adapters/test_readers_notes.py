@@ -1,3 +1,4 @@
+import json
 import os
 import re
 from contextlib import closing
@@ -271,6 +272,23 @@ def test_discover_reads_only_the_hosts_memory_and_a_dry_run_writes_nothing(
     assert (memory.status().total, list(memory.projects())) == (0, [])
     assert load("--discover")["imported"] == 6
     assert (len(memory.list(project="api")), load(user / ".codex")["imported"]) == (4, 0)
+
+
+def test_discover_follows_links_and_the_hosts_own_settings(memory, load, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv(
+        "OPENCLAW_WORKSPACE_DIR", str(write("claw/USER.md", "Claw.").resolve().parent)
+    )
+    write("claw/plans.md", "NOISE")
+    shared = write(tmp_path / "shared/topic.md", "Shared.").parent
+    write(tmp_path / "claude/settings.json", json.dumps({"autoMemoryDirectory": str(shared)}))
+    link = tmp_path / "claude/projects/-gone-shop/memory"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(write(tmp_path / "kept/topic.md", "Linked.").parent)
+    os.chdir(make_repository(tmp_path / "api"))
+    load("--discover")
+    found = {each.text: each.project for each in everything(memory)}
+    assert found == {"Claw.": None, "Shared.": None, "Linked.": "gone-shop"}
 
 
 def test_import_needs_something_to_read(cli):

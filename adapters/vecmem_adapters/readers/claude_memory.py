@@ -85,7 +85,7 @@ def _working_folder(slug: Path) -> str | None:
 
 def _project(reading: Reading, path: Path) -> ProjectChoice:
     if (slug := _slug_folder(path)) is None:
-        return reading.inferred(CURRENT)
+        return reading.unplaced
     if folder := _working_folder(slug):
         return reading.project_at(folder)
     # Made global, one lost project's notes would be injected into all the others.

@@ -49,7 +49,7 @@ def rollouts(thread: str = "") -> list[Path]:
 
 
 def read_host_file(reading: Reading, path: Path, dialect: type[Dialect]) -> Iterator[Item]:
-    source = Source(path.resolve())
+    source = Source(path)
     return guarded(read_transcript(reading, source, dialect), source)
 
 
@@ -58,7 +58,7 @@ def read_hermes_history(
 ) -> Iterator[Item]:
     from vecmem_adapters.readers.databases import read_database
 
-    source = Source((layouts.hermes_home() / "state.db").resolve())
+    source = Source(layouts.hermes_home() / "state.db")
     if os.path.isfile(source.path):
         yield from guarded(read_database(reading, source, since=since, session=session), source)
 

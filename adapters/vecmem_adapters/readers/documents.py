@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vecmem import fields
 from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, Kind, ProjectChoice
+from vecmem.records import Kind, ProjectChoice
 from vecmem.transfer import jsonl
 from vecmem.transfer.items import Item
 from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
@@ -62,7 +62,7 @@ def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
     if layouts.in_openclaw_workspace(path):
         return reading.inferred(None)
-    return reading.inferred(document.field("project") or CURRENT)
+    return reading.inferred(document.field("project") or reading.unplaced)
 
 
 def read_document(reading: Reading, source: Source) -> Iterator[Item]:

@@ -95,6 +95,6 @@ def parts_of(folder: Path) -> tuple[str, tuple[str, ...]] | None:
         return "Hermes", ("MEMORY.md", "USER.md")
     if _has(folder, "db.sqlite") and _has(folder, "archive"):  # that holds forgotten memories too
         return "ForgetForge", ("db.sqlite",)
-    if is_openclaw_workspace(folder):
+    if is_openclaw_workspace(folder) or folder == openclaw_workspace():
         return "OpenClaw", _OPENCLAW_PARTS
     return None

@@ -131,8 +131,10 @@ def _path(reading: Reading, path: Path, named: bool) -> Iterator[Item]:
         reading.visited.add(real)
         if real == (reading.memory.home / "db.sqlite").resolve():  # closing it would drop our locks
             raise _unsupported("it is this store's own database")
-        is_folder = real.is_dir()
-        yield from _folder(reading, real) if is_folder else _by_format(reading, Source(real), named)
+        # A link keeps its own path, which may be all that shows whose memory folder it is.
+        path = real if ".." in path.parts else path
+        is_folder = path.is_dir()
+        yield from _folder(reading, path) if is_folder else _by_format(reading, Source(path), named)
 
 
 def read_path(reading: Reading, path: Path, *, named: bool = False) -> Iterator[Item]:

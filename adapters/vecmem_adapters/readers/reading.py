@@ -70,6 +70,11 @@ class Reading:
     def inferred(self, project: ProjectChoice) -> ProjectChoice:
         return project if self.project is CURRENT else self.project
 
+    @property
+    def unplaced(self) -> ProjectChoice:
+        """For a source that shows no project. What was discovered is not about where we stand."""
+        return self.inferred(CURRENT if self.mode is Mode.NAMED else None)
+
     def project_at(self, folder: str | None) -> ProjectChoice:
         """The project of work that was done in a folder, which may be gone by now."""
         if self.project is not CURRENT:
