@@ -50,7 +50,7 @@ def _bring_in(shell: Shell, reading: "Reading", items: "Iterable[Item]", no_embe
 def import_(
     shell: Shell,
     *,
-    paths: Annotated[list[str] | None, Argument("Files or folders, or - for stdin.", "[PATH]...")],
+    paths: Annotated[list[str] | None, Argument("Files or folders, or - for stdin.", "PATH")],
     discover: Annotated[bool, Option("Find the agents' own folders, and import those.")],
     dry_run: DryRun,
     encoding: Annotated[str | None, Option("For a file that is not UTF-8 or UTF-16.", "NAME")],
@@ -59,8 +59,8 @@ def import_(
 ) -> Reply:
     """Bring in notes and conversations. Run again, it adds only what is new.
 
-    It tells the format by itself: JSON Lines, CSV, Markdown, text, and the memory and history of
-    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge. Sources are only read.
+    It reads JSON Lines, CSV, Markdown, text, and the memory and history of
+    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge.
 
     Examples:
       vecmem import --discover --dry-run
