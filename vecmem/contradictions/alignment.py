@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from vecmem.contradictions.clashes import Clash, Kind
-from vecmem.contradictions.lexicon import Cue, Lexicon
+from vecmem.contradictions.lexicon import Cue
 from vecmem.contradictions.reading import Reading
 from vecmem.contradictions.tokens import Token, weight_of
 
@@ -44,39 +44,41 @@ def align(old: Reading, new: Reading) -> Alignment:
     return Alignment(tuple(found), same / (weight_of(new.words) or 1.0))
 
 
-def _holds_a_role(reading: Reading) -> bool:
-    return Cue.ROLE in reading.cues
+def _may_be_a_person(word: Token) -> bool:
+    return word.text.istitle() or not word.text.isascii()
 
 
-def substitutions(
-    old: Reading, new: Reading, alignment: Alignment, lexicon: Lexicon
-) -> Iterator[Clash]:
-    """Other words in the same place: "owned by Ana" against "owned by Raj"."""
-    for at, (was, now, anchors) in enumerate(alignment.substitutions):
+def _is_the_answer(reading: Reading, words: tuple[Token, ...]) -> bool:
+    """Tells "the theme is blue" from "run make lint first", which adds to "run make test first"."""
+    clause = reading.clauses[words[0].clause]
+    before = clause[: clause.index(words[0])]
+    last = not any(token.weight and token.start > words[-1].start for token in clause)
+    return not words[0].verb and (last or not before or not before[-1].weight)
+
+
+def substitutions(old: Reading, new: Reading, alignment: Alignment) -> Iterator[Clash]:
+    """Other words in the same place: "hosted by Acme" against "hosted by Initech"."""
+    sole = len(alignment.substitutions) == 1
+    for was, now, anchors in alignment.substitutions:
         if was[0].denied or now[0].denied or now[0].aside or not anchors:
-            continue
-        if any(word.key in lexicon.subjects for word in was) and now[0].key in lexicon.subjects:
             continue
         if any(word.value for word in (*was, *now)) and not now[0].named:
             continue
         short = max(weight_of(was), weight_of(now)) <= LONGEST_SUBSTITUTION
-        sole = len(alignment.substitutions) == 1
-        role = _holds_a_role(old) and _holds_a_role(new) and at == 0
-        # Another subject makes another fact, unless the two compete for one role.
-        leads = now[0] in new.subject and was[0] in old.subject
-        if leads and not (role and sole and short and _is_person(now[0]) and _is_person(was[0])):
-            continue
-        names = [[w for w in side if w.named and not w.value] for side in (was, now)]
-        if leads or all(names):
-            was, now = (was[:1], now[:1]) if leads else (tuple(names[0][:1]), tuple(names[1][:1]))
-            reason = f"the name changed: {old.quote(was)} → {new.quote(now)}"
-            yield Clash(Kind.NAME, alignment.parallel ** (1 if short else 2), was, now, reason)
-        elif short and sole and anchors > 1 and not (was[0].verb or now[0].verb):
-            if alignment.parallel < 0.5 or weight_of(old.words) > 2 * weight_of(new.words):
+        names = [tuple(w for w in side if w.named and not w.value)[:1] for side in (was, now)]
+        if now[0] in new.subject and was[0] in old.subject:
+            # Another subject makes another fact, unless the two compete for one role.
+            people = _may_be_a_person(was[0]) and _may_be_a_person(now[0])
+            if not (sole and short and people and Cue.ROLE in old.cues & new.cues):
                 continue
+            names = [was[:1], now[:1]]
+        if all(names):
+            reason = f"the name changed: {old.quote(names[0])} → {new.quote(names[1])}"
+            strength = alignment.parallel ** (1 if short else 2)
+            yield Clash(Kind.NAME, strength, names[0], names[1], reason)
+            continue
+        alike = alignment.parallel >= 0.5 and weight_of(old.words) <= 2 * weight_of(new.words)
+        answers = _is_the_answer(old, was) and _is_the_answer(new, now)
+        if sole and short and alike and answers and anchors > 1:
             reason = f"the wording changed: {old.quote(was)} → {new.quote(now)}"
             yield Clash(Kind.WORDING, alignment.parallel**2, was, now, reason)
-
-
-def _is_person(word: Token) -> bool:
-    return word.text.istitle() or not word.text.isascii()

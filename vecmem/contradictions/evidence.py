@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from vecmem.contradictions import clashes as rules
+from vecmem.contradictions import changes, reversals
 from vecmem.contradictions.alignment import align, substitutions
-from vecmem.contradictions.clashes import Clash, Kind
+from vecmem.contradictions.clashes import Clash, Kind, asserted
 from vecmem.contradictions.lexicon import Cue, Lexicon
 from vecmem.contradictions.reading import Reading
 from vecmem.contradictions.subjects import other_scope, other_setting, subject_signs
@@ -51,11 +51,11 @@ def closeness(old: Reading, new: Reading, similarity: float | None, lexicon: Lex
 
 
 def _differing(one: Reading, other: Reading) -> int:
-    return len(rules.unmatched_values(one, other))
+    return len(changes.unmatched_values(one, other))
 
 
 def _names_more(one: Reading, other: Reading) -> bool:
-    return any(word.named and word.key not in other.affirmed for word in rules.asserted(one))
+    return any(word.named and word.key not in other.affirmed for word in asserted(one))
 
 
 def _adds_a_choice(clash: Clash, old: Reading, new: Reading) -> bool:
@@ -70,22 +70,22 @@ def _adds_a_choice(clash: Clash, old: Reading, new: Reading) -> bool:
 
 def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
     """None if the two are plainly about different things."""
-    announces = bool(rules.announcements(new))
+    announces = bool(changes.announcements(new))
     if other_scope(old, new, lexicon) and not announces:
         return None
     alignment = align(old, new)
     found = [
-        *rules.denials(old, new, lexicon),
-        *rules.reversed_orders(old, new),
-        *rules.changed_values(old, new),
-        *rules.opposites(old, new, lexicon),
-        *rules.alternatives(old, new, lexicon),
-        *rules.role_holders(old, new, lexicon),
-        *rules.replacements(old, new),
+        *reversals.denials(old, new, lexicon),
+        *reversals.reversed_orders(old, new),
+        *changes.changed_values(old, new),
+        *reversals.opposites(old, new, lexicon),
+        *changes.alternatives(old, new, lexicon),
+        *changes.role_holders(old, new, lexicon),
+        *changes.replacements(old, new),
     ]
     # Beside another clash, other words in the same place more likely name another subject.
     if all(clash.kind in _VAGUE for clash in found):
-        found += substitutions(old, new, alignment, lexicon)
+        found += substitutions(old, new, alignment)
     if other_setting(old, new, found, alignment) and not announces:
         return None
     found = [clash for clash in found if announces or not _adds_a_choice(clash, old, new)]

@@ -101,6 +101,8 @@ def subject_signs(
 
     focus = next((clash.new[0] for clash in clashes if clash.new), None)
     clause = [word for word in new.words if not focus or word.clause == focus.clause]
+    # What else a long note says is no sign that this sentence is about something else.
+    sentence = [word for word in new.words if not focus or word.sentence == focus.sentence]
     other_words = [s for s in alignment.substitutions if rest(s.old) and rest(s.new)]
     leading = [
         s
@@ -111,7 +113,7 @@ def subject_signs(
     first_word = _opens_anew(old, new, disputed) and _opens_anew(new, old, disputed)
     return {
         "look-alike": alignment.parallel * bool(first_word or requalified or leading),
-        "words shared": share_mentioned(rest(new.words), old, unknown=float(not rest(old.words))),
+        "words shared": share_mentioned(rest(sentence), old, unknown=float(not rest(old.words))),
         "clause shared": share_mentioned(rest(clause), old),
         "subject shared": share_mentioned(subject, old),
         "old subject shared": share_mentioned(rest(old.subject), new),
