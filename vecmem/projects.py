@@ -78,7 +78,8 @@ def name_for(workspace: Workspace, folder: Path, create: bool) -> str | None:
     if settled or not create:
         return name
     with workspace.db.write() as sql:
-        return projects.names(sql)[for_writing(sql, folder, CURRENT)]
+        key = for_writing(sql, folder, CURRENT)
+        return projects.names(sql)[key]
 
 
 def for_writing(sql: Sql, folder: Path, choice: ProjectChoice) -> int:

@@ -15,6 +15,7 @@ import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers.utils.logging import disable_progress_bar
 
 from vecmem_models import ModelError
 from vecmem_models.calibration import probes
@@ -172,6 +173,7 @@ def export(
     exact = folder.with_name(f"{folder.name}-float") if quantise else folder
     exact.mkdir(exist_ok=True)
     logging.disable(logging.WARNING)
+    disable_progress_bar()
     try:
         with warnings.catch_warnings(), torch.no_grad():
             warnings.simplefilter("ignore")

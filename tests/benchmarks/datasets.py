@@ -1,5 +1,6 @@
 """The benchmark sets as records and questions. The public ones are read from a folder."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -47,3 +48,56 @@ def locomo(data):
         ]
         conversations.append(Conversation(sample["sample_id"], records, questions))
     return conversations
+
+
+def xquad(data, language):
+    """Each paragraph, with its questions."""
+    articles = json.loads((data / "xquad" / f"xquad.{language}.json").read_text(encoding="utf-8"))[
+        "data"
+    ]
+    return [
+        (p["context"], [qa["question"] for qa in p["qas"]])
+        for article in articles
+        for p in article["paragraphs"]
+    ]
+
+
+def longmemeval(data):
+    with gzip.open(next((data / "longmemeval").glob("*.jsonl.gz")), "rt", encoding="utf-8") as file:
+        yield from (q for q in map(json.loads, file) if not q["question_id"].endswith("_abs"))
+
+
+def locomo_turns(data):
+    """All ten conversations as one list, as capture would bring them."""
+    return [
+        record
+        | {
+            "id": f"{each.name}/{record['id']}",
+            "thread": f"{each.name}/{record['thread']}",
+            "kind": "episodic",
+        }
+        for each in locomo(data)
+        for record in each.records
+    ]
+
+
+def natural(data, count):
+    """Natural text of one chunk each: the agent notes, LoCoMo's turns, then LongMemEval's user turns."""
+    records = {
+        r["text"]: r
+        for r in agent_notes("memories") + locomo_turns(data)
+        if len(r["text"].encode()) < 640
+    }
+    for question in longmemeval(data):
+        if len(records) >= count:
+            break
+        for id, turns in zip(
+            question["haystack_session_ids"], question["haystack_sessions"], strict=True
+        ):
+            for text in (turn["content"].strip() for turn in turns if turn["role"] == "user"):
+                if 0 < len(text.encode()) < 640:
+                    records.setdefault(
+                        text,
+                        {"id": f"u{len(records)}", "text": text, "thread": id, "speaker": "user"},
+                    )
+    return list(records.values())[:count]

@@ -8,10 +8,11 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
+
+import numpy as np
 
 from vecmem import Vecmem
 
@@ -33,19 +34,35 @@ def scratch_store(model=None):
         yield memory
 
 
-def with_vectors(records):
-    """The records with the default model's vectors, which are kept between runs."""
-    cached = CACHE / f"{hashlib.sha256(json.dumps(records).encode()).hexdigest()[:16]}.json"
+def vectors_of(texts):
+    """The default model's fingerprint, and each text's vectors. They are kept between runs."""
+    cached = CACHE / f"{hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]}.npz"
     if not cached.exists():
         with scratch_store() as memory:
-            assert memory.import_records(records).imported == len(records)
+            assert memory.import_records(
+                {"id": n, "text": text} for n, text in enumerate(texts)
+            ).imported == len(texts)
             found = [
-                {k: r[k] for k in ("model", "vectors")} for r in memory.export_records(vectors=True)
+                (r["model"], np.array(r["vectors"], np.float32))
+                for r in memory.export_records(vectors=True)
             ]
         CACHE.mkdir(exist_ok=True)
-        cached.write_text(json.dumps(found))
+        matrices = [matrix for _, matrix in found]
+        np.savez(
+            cached,
+            model=found[0][0],
+            rows=np.vstack(matrices),
+            ends=np.cumsum([len(m) for m in matrices]),
+        )
+    with np.load(cached) as saved:
+        return str(saved["model"]), np.split(saved["rows"], saved["ends"][:-1])
+
+
+def with_vectors(records):
+    model, matrices = vectors_of([record["text"] for record in records])
     return [
-        record | more for record, more in zip(records, json.loads(cached.read_text()), strict=True)
+        record | {"model": model, "vectors": m.tolist()}
+        for record, m in zip(records, matrices, strict=True)
     ]
 
 
@@ -119,10 +136,14 @@ def process_costs(commands, rounds=21, stdin=b"", cwd=None):
     }
 
 
-@contextmanager
-def days_ago(days):
-    os.environ["VECMEM_NOW"] = (datetime.now(UTC) - timedelta(days)).isoformat()
-    try:
-        yield
-    finally:
-        del os.environ["VECMEM_NOW"]
+def warm_ms(calls, queries, rounds=3):
+    """Each call's median time over the queries. They take turns, so drift hits all alike."""
+    times = {name: [] for name in calls}
+    for number in range(rounds + 1):
+        for name, call in calls.items():
+            for query in queries:
+                started = time.perf_counter()
+                call(query)
+                if number:  # the first round only warms the caches
+                    times[name].append(1000 * (time.perf_counter() - started))
+    return {name: median(taken) for name, taken in times.items()}

@@ -11,8 +11,6 @@ from tests.library.test_crashes import killed_at_every_step
 from vecmem import Vecmem, VecmemError
 from vecmem_models.folder import read_folder
 
-PARAPHRASE = "how long do we retain DB snapshots?"
-
 
 @pytest.fixture
 def variant(model_folder, tmp_path):
@@ -49,7 +47,7 @@ def test_a_switch_covers_hot_archived_and_sealed_memories(clock, notes, home, va
     before, folder, meanwhile = notes.status(), variant(*modes), []
 
     def progress(step, done, total):
-        meanwhile.append(notes.recall(PARAPHRASE, reinforce=False)[0].id)
+        meanwhile.append(notes.recall("nightly database backups", reinforce=False)[0].id)
         notes.store("Stored during the switch.", "during")
 
     with Vecmem(home) as switcher:

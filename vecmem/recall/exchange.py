@@ -48,7 +48,7 @@ def partner(sql: Sql, workspace: Workspace, turn: Row, scope: Scope) -> Partner 
     if not (found and (roles or _asks(found.text))):
         role, found = (
             "answer",
-            other(after) if speaker == "user" or (not roles and _asks(turn.text)) else None,
+            other(after[:1]) if speaker == "user" or (not roles and _asks(turn.text)) else None,
         )
     if found is None:
         return None

@@ -14,8 +14,8 @@ from vecmem.workspace import Workspace
 Reranker = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
 RETENTION = 0.01  # the most that it adds, as a share of the score
-RERANKED = 40
-RERANK_GAIN = 0.02  # for each unit of the cross-encoder's logit
+RERANKED = 30
+RERANK_GAIN = 0.03  # for each unit of the cross-encoder's logit
 _LOGIT_FLOOR = -12.0
 _SPARE = 3  # more than the limit are looked at, since retention may reorder a near-tie
 _JUST_AHEAD = 0.001

@@ -39,6 +39,7 @@ class Query(NamedTuple):
     asks_when: bool
     subject: bool  # whether it is about anything besides a speaker or a time
     readable: float  # the share of it that the model can read
+    multilingual: bool
     weight: float
 
 
@@ -138,6 +139,7 @@ def read_query(
         asks_when=bool(_ASKS_WHEN.match(text)),
         subject=bool(topical - _FRAMING if named or period else topical),
         readable=readable,
+        multilingual=multilingual,
         weight=weight,
     )
 

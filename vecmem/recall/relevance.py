@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from vecmem.recall.query import Query
 from vecmem.recall.scoring import Match, Scored
+from vecmem.text.scripts import latin_share
 
 # Similarities, on the default model's scale.
 CLOSE = 0.33  # enough by itself
@@ -46,6 +47,8 @@ def is_relevant(match: Match, query: Query) -> bool:
         # Pairs of characters straddle words, so less of a Chinese or Korean query ever matches.
         needed = (SOME if query.readable >= HALF else A_LITTLE) if several else MOST
         return match.coverage >= (needed if query.readable >= HALF else min(needed, HALF))
+    if not (match.matched or query.multilingual or latin_share(match.found.terms) >= HALF):
+        return False  # to the model, one text that it cannot read is much like another
     if match.similarity >= CLOSE or (several and match.coverage >= MOST):
         return True
     return match.similarity >= SUPPORTING and match.coverage >= (A_LITTLE if several else HALF)

@@ -153,7 +153,7 @@ def around(
 ) -> tuple[list[int], list[int]]:
     """The memories before and after a turn in its thread, nearest first."""
     query = """SELECT key FROM memories WHERE project = ? AND thread = ? AND (position, key) {0} (?, ?)
-        AND forgotten_at IS NULL ORDER BY position {1}, key {1} LIMIT ?"""
+        ORDER BY position {1}, key {1} LIMIT ?"""
     values = (project, thread, position, key, reach)
     return column(sql, query.format("<", "DESC"), values), column(
         sql, query.format(">", "ASC"), values

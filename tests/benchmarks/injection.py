@@ -1,0 +1,79 @@
+"""What is injected, what it costs, and what captured chatter does to notes."""
+
+from tests.benchmarks import datasets
+from tests.benchmarks.harness import percent, store_of, table, warm_ms, with_vectors
+from tests.benchmarks.quality import notes_scores
+from vecmem_models.embedder import Embedder
+from vecmem_models.locate import locate
+
+
+def prompts(name, style):
+    return [query for query in datasets.agent_notes("queries", name) if query["style"] == style]
+
+
+def scores(memory, name="agent-notes"):
+    """The share of tasks that get their memory, and of unrelated prompts that get anything."""
+    return [
+        percent(
+            bool(set(memory.hot_context(q["query"]).ids) & set(q["expect"]))
+            for q in prompts(name, "task")
+        ),
+        percent(bool(memory.hot_context(q["query"]).ids) for q in prompts(name, "unrelated")),
+    ]
+
+
+def with_chatter(data):
+    rows = []
+    with store_of(datasets.agent_notes("memories")) as memory:
+        for name, turns in (
+            ("notes alone", []),
+            ("with 5,000 LoCoMo turns", with_vectors(datasets.locomo_turns(data))[:5000]),
+        ):
+            memory.import_records(turns)
+            top = notes_scores(
+                lambda query, limit: [
+                    hit.id for hit in memory.recall(query, limit, reinforce=False)
+                ]
+            )
+            rows.append([name, *top[:2], *scores(memory)])
+    table(
+        "agent-notes among chatter",
+        ("store", "top 1", "top 5", "tasks served", "unrelated served"),
+        rows,
+    )
+
+
+def cost(data):
+    embedder, rows = Embedder(locate("default")), []
+    with store_of(datasets.natural(data, 10_000)) as memory:
+        calls = {
+            "embed": lambda prompt: embedder.embed([prompt], query=True),
+            "inject": memory.hot_context,
+        }
+        for styles in (["task", "unrelated"], ["task"], ["unrelated"]):
+            ms = warm_ms(
+                calls, [q["query"] for style in styles for q in prompts("agent-notes", style)]
+            )
+            rows.append(
+                [" and ".join(styles), ms["embed"], ms["inject"], ms["inject"] / ms["embed"]]
+            )
+    table(
+        "A warm injection on 10,000 memories",
+        ("prompts", "embedding ms", "injection ms", "ratio"),
+        rows,
+    )
+
+
+def run(options):
+    rows = []
+    for name in ("agent-notes", "studio-notes"):
+        with store_of(datasets.agent_notes("memories", name)) as memory:
+            rows.append([name, *scores(memory, name)])
+    table(
+        "Injection",
+        ("set", "tasks that get their memory", "unrelated prompts that get anything"),
+        rows,
+    )
+    if options.has("locomo") and options.has("longmemeval"):
+        with_chatter(options.data)
+        cost(options.data)

@@ -1,0 +1,181 @@
+"""Recall and injection at 1,000, 10,000 and 100,000 memories.
+
+Past 10,000, a memory is half of one natural text and half of another, and its vector is a
+perturbed blend of theirs: embedding them all would take many minutes.
+"""
+
+import sys
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from unittest import mock
+
+import numpy as np
+
+from tests.benchmarks import datasets
+from tests.benchmarks.harness import (
+    COMMAND,
+    peak_mb,
+    percent,
+    process_costs,
+    scratch_store,
+    table,
+    vectors_of,
+    warm_ms,
+)
+from vecmem.recall.gather import Effort
+from vecmem.store import search
+from vecmem.store.database import connect
+from vecmem_models.embedder import Embedder
+from vecmem_models.locate import locate
+
+NATURAL = 10_000
+NOISE = 0.3  # beside the blend's length of 1
+WARM = """
+import sys, vecmem
+memory = vecmem.Vecmem(sys.argv[1])
+for query in sys.stdin:
+    memory.recall(query, 10, reinforce=False)
+"""
+
+
+def records(data, start, stop):
+    natural = datasets.natural(data, NATURAL)
+    model, matrices = vectors_of([record["text"] for record in natural])
+    for n in range(start, stop):
+        record, vector = natural[n % NATURAL], matrices[n % NATURAL][0]
+        if n >= NATURAL:
+            rng = np.random.default_rng(n)
+            other = rng.integers(NATURAL)
+            first, second = record["text"], natural[other]["text"]
+            vector = vector + matrices[other][0]
+            vector = vector / np.linalg.norm(vector) + rng.normal(
+                0, NOISE / len(vector) ** 0.5, len(vector)
+            )
+            record = record | {
+                "id": f"m{n}",
+                "text": f"{first[: len(first) // 2]} {second[len(second) // 2 :]}",
+            }
+            record |= {"thread": f"{record['thread']}/{n // NATURAL}"} if "thread" in record else {}
+        yield record | {"model": model, "vectors": [vector.tolist()]}
+
+
+def questions(data):
+    asked = [query["query"] for query in datasets.agent_notes("queries")[::5]]
+    return asked + [
+        question for each in datasets.locomo(data) for question, _ in each.questions[::30]
+    ]
+
+
+@contextmanager
+def float_scan(memory):
+    """The plain way: all float vectors in one sqlite-vec table, and k = 50."""
+    with closing(connect(memory.cwd / "floats.sqlite")) as sql:
+        sql.execute(
+            "DROP TABLE IF EXISTS floats; CREATE VIRTUAL TABLE floats USING vec0 (vector float[384])"
+        )
+        sql.execute("ATTACH ? AS store", (str(memory.home / "db.sqlite"),))
+        sql.execute(
+            "INSERT INTO floats (rowid, vector) SELECT chunk, vector FROM store.vectors; DETACH store"
+        )
+        yield lambda vector: sql.execute(
+            "SELECT rowid FROM floats WHERE vector MATCH ? AND k = 50", (vector,)
+        ).fetchall()
+
+
+def kept_of_exact(memory, queries):
+    """Against a search that compares every vector, reads every posting and scores 25 times the candidates."""
+
+    def first_ten():
+        return [{hit.id for hit in memory.recall(query, 10, reinforce=False)} for query in queries]
+
+    usual = first_ten()
+    with (
+        mock.patch.object(search, "EXACT_UP_TO", 10**9),
+        mock.patch("vecmem.recall.keywords.COMMON", 10**9),
+        mock.patch.object(Effort, "for_limit", lambda limit: Effort(2000, 2000, 500)),
+    ):
+        return percent(
+            len(found & exact) / len(exact) for found, exact in zip(usual, first_ten(), strict=True)
+        )
+
+
+def measure(memory, queries):
+    embedded = Embedder(locate("default")).embed(queries, query=True)
+    vectors = {query: vector.tobytes() for query, vector in zip(queries, embedded, strict=True)}
+    with float_scan(memory) as scan:
+        calls = {
+            "recall": partial(memory.recall, limit=10, reinforce=False),
+            "scan": lambda q: scan(vectors[q]),
+        }
+        ms = warm_ms(calls, queries, rounds=2)
+    whole = process_costs(
+        {"": [COMMAND, "recall", queries[10], "--json", "--no-reinforce", "--home", memory.home]},
+        7,
+        cwd=memory.cwd,
+    )
+    peak = peak_mb(
+        [sys.executable, "-c", WARM, memory.home], "\n".join(queries).encode(), memory.cwd
+    )
+    disk = (memory.home / "db.sqlite").stat().st_size / 1e6
+    return [
+        ms["recall"],
+        ms["scan"],
+        ms["recall"] / ms["scan"],
+        kept_of_exact(memory, queries),
+        whole[""].ms,
+        peak,
+        disk,
+    ]
+
+
+def tiering(data, queries):
+    long_ago = (datetime.now(UTC) - timedelta(400)).isoformat()
+    with scratch_store() as alone, scratch_store() as tiered:
+        tiered.import_records(
+            record | {"entered_at": long_ago} for record in records(data, NATURAL, 10 * NATURAL)
+        )
+        for memory in (alone, tiered):
+            memory.import_records(records(data, 0, NATURAL))
+        assert tiered.prune().archived == 9 * NATURAL
+        ms = warm_ms({"alone": alone.hot_context, "tiered": tiered.hot_context}, queries)
+        deep = warm_ms({"": partial(tiered.recall, deep=True, reinforce=False)}, queries[::5], 1)[
+            ""
+        ]
+        peak = peak_mb(
+            [COMMAND, "recall", queries[10], "--deep", "--home", tiered.home], cwd=tiered.cwd
+        )
+    table(
+        "10,000 live memories, alone and with 90,000 archived",
+        (
+            "injection ms, alone",
+            "with the archive",
+            "ratio",
+            "warm recall --deep ms",
+            "its peak MB",
+        ),
+        [[ms["alone"], ms["tiered"], ms["tiered"] / ms["alone"], deep, peak]],
+    )
+
+
+def run(options):
+    if not (options.has("locomo") and options.has("longmemeval")):
+        return
+    queries, rows, size = questions(options.data), [], 0
+    with scratch_store() as memory:
+        for wanted in (1_000, 10_000, 100_000):
+            assert memory.import_records(records(options.data, size, wanted)).ok
+            size = wanted
+            rows.append([size, *measure(memory, queries)])
+    header = (
+        "memories",
+        "warm recall ms",
+        "float scan ms",
+        "ratio",
+        "exact top 10 kept",
+        "whole process ms",
+        "peak MB",
+        "disk MB",
+    )
+    table("Scale", header, rows)
+    tiering(options.data, queries)
