@@ -140,8 +140,8 @@ class _Inspection:
                 self._fault("keywords", f"the index of {part} memories does not match their text")
 
     def _hot_index(self, sql: Sql) -> None:
-        model, hot = stored_model(sql), audit.hot_chunks(sql)
-        expected: dict[int, tuple[bytes, int]] = {}
+        model, hot = stored_model(sql), vectors.labels(sql, chunks.keys_in_place(sql, Place.HOT))
+        expected: dict[int, tuple[bytes, int, int]] = {}
         after = strays = 0
         while model and (page := vectors.page(sql, after)):
             sound = {
@@ -150,7 +150,7 @@ class _Inspection:
                 if key in hot and vectors.is_sound(v, model.dimensions)
             }
             bits = vectors.sign_bits(sql, list(sound.values()))
-            expected |= {key: (signs, hot[key]) for key, signs in zip(sound, bits, strict=True)}
+            expected |= {key: (signs, *hot[key]) for key, signs in zip(sound, bits, strict=True)}
             strays, after = strays + len(page.keys() - hot.keys()), max(page)
         missing = hot.keys() - expected.keys()
         self.lost |= missing

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +45,9 @@ def find_repository(folder: Path) -> Repository | None:
 
     One that is the user's home holds dotfiles, and would make every other folder one project.
     """
-    for candidate in (folder, *folder.parents):
-        if found := repository_at(candidate):
-            return None if candidate != folder and candidate == Path.home() else found
+    place, child = str(folder), None
+    while place != child:  # as strings: this runs before every prompt, and pathlib is slow
+        if os.path.exists(f"{place}/.git") and (found := repository_at(Path(place))):
+            return None if child and found.root == Path.home() else found
+        place, child = os.path.dirname(place), place
     return None

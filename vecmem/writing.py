@@ -189,7 +189,7 @@ class Writer:
             links.hide_reasons(sql, row.key)
             meta.request_scrub(sql)
         memories.update(sql, self._stored_form(row, vault))
-        if edited or resealed:
+        if edited or resealed or (old.thread is None) != (row.thread is None):
             chunks.remove(sql, row.key)
             self.index(row, record)
         return row

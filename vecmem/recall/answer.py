@@ -56,9 +56,7 @@ class Hits(list[Hit]):
 
 def _highlights(passage: str, matched: frozenset[str]) -> tuple[tuple[int, int], ...]:
     spans: list[tuple[int, int]] = []
-    for start, end in (
-        sorted((t.start, t.end) for t in scan(passage) if t.text in matched) if matched else ()
-    ):
+    for start, end in sorted(term[1:3] for term in scan(passage, only=matched)) if matched else ():
         if spans and start <= spans[-1][1]:
             start, end = spans[-1][0], max(end, spans.pop()[1])
         spans.append((start, end))

@@ -42,7 +42,7 @@ def is_relevant(match: Match, query: Query) -> bool:
         return _fits_the_cues(match, query)
     if match.coverage >= NEARLY_ALL:
         return True
-    several = _shared_words(match, query) >= 2
+    several = len(match.matched) > 1 and _shared_words(match, query) > 1
     if match.similarity is None or query.readable < HALF:  # keywords must decide
         # Pairs of characters straddle words, so less of a Chinese or Korean query ever matches.
         needed = (SOME if query.readable >= HALF else A_LITTLE) if several else MOST

@@ -27,18 +27,10 @@ def words_agree(sql: Sql, part: str) -> bool:
     return indexed == sum(hash((term, key)) for key, terms in chunks for term in set(terms.split()))
 
 
-def indexed_bits(sql: Sql) -> dict[int, tuple[bytes, int]]:
-    """Each chunk's bits and project, as sqlite-vec has them."""
-    return {
-        key: (bits, project)
-        for key, bits, project in sql.execute("SELECT rowid, bits, project FROM hot_index")
-    }
-
-
-def hot_chunks(sql: Sql) -> dict[int, int]:
-    """Each one's project."""
-    query = "SELECT c.key, m.project FROM chunks c JOIN memories m ON m.key = c.memory WHERE place = 'hot'"
-    return dict(rows(sql, query))
+def indexed_bits(sql: Sql) -> dict[int, tuple[bytes, int, int]]:
+    """Each chunk's bits and labels, as sqlite-vec has them."""
+    found = sql.execute("SELECT rowid, bits, project, turn FROM hot_index")
+    return {key: (bits, project, turn) for key, bits, project, turn in found}
 
 
 def unplaced_chunks(sql: Sql) -> list[int]:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vecmem.store import memories, vectors
-from vecmem.store.database import Sql, column, keys_json, one
+from vecmem.store import memories, projects, vectors
+from vecmem.store.database import Sql, column, keys_json, one, rows
 from vecmem.store.scope import Scope
 
 # Up to this many chunks, comparing every float vector is as quick as going through the bits.
 EXACT_UP_TO = 1_000
-SHORTLIST_FACTOR, MIN_SHORTLIST, MAX_K = 8, 200, 4_096
+SHORTLIST_FACTOR, MAX_K = 10, 4_096
+# From the distance of the fourth nearest, the number within reach grows about e-fold for
+# each 1.8% of the bits.
+_PROBE, _MARGIN = 4, 0.018
 MAX_SPEAKERS = 500
 _JOINED = "chunks c CROSS JOIN memories m ON m.key = c.memory"
 
@@ -89,63 +93,67 @@ def _hot_chunks(scope: Scope) -> tuple[str, dict[str, object]]:
 def _by_bits(sql: Sql, vector: bytes, scope: Scope, wanted: int, exhaustive: bool) -> list[int]:
     """About `wanted` chunks whose sign bits are nearest."""
     (bits,) = vectors.sign_bits(sql, [vector])
-    values: dict[str, object] = {"bits": bits}
+    values: dict[str, object] = {"bits": bits, "k": wanted}
     match = "FROM hot_index WHERE bits MATCH vec_bit(:bits) AND k = :k"
-    if exhaustive:  # only `rowid IN` and metadata columns filter before sqlite-vec's top-k
+    if scope.turns is not None:
+        match += f" AND turn = {int(scope.turns)}"
+    if exhaustive:  # only `rowid IN` and the index's own columns filter before its top-k
         eligible, more = _hot_chunks(scope)
-        return column(
-            sql, f"SELECT rowid {match} AND rowid IN ({eligible})", values | more | {"k": wanted}
-        )
-    if scope.projects is not None:
+        return column(sql, f"SELECT rowid {match} AND rowid IN ({eligible})", values | more)
+    if scope.projects is not None and set(scope.projects) != projects.names(sql).keys():
         match += f" AND project IN ({','.join(map(str, scope.projects))})"
     # sqlite-vec's time grows with k unless a distance bound thins the rows first, so a small
     # search finds the bound for the large one.
-    nearest = column(sql, f"SELECT distance {match}", values | {"k": 8})
-    if not nearest:
-        return []
+    nearest = column(sql, f"SELECT distance {match}", values | {"k": _PROBE})
     width = len(bits) * 8
-    bound, step = nearest[-1], max(1, width // 16)
+    step = max(1, round(width * _MARGIN * math.log(wanted / _PROBE)))
+    bound = nearest[-1] + step if len(nearest) == _PROBE else width
     while True:
-        bound += step
-        found = column(
-            sql,
-            f"SELECT rowid {match} AND distance <= :bound",
-            values | {"k": wanted, "bound": bound},
-        )
+        found = column(sql, f"SELECT rowid {match} AND distance <= :bound", values | {"bound": bound})
         if len(found) * 2 >= wanted or bound >= width:
             return found
-        step *= 2
+        bound, step = bound + step, step * 2
 
 
-def _closest(sql: Sql, chunks: Iterable[int], vector: bytes, limit: int = -1) -> list[int]:
-    query = """SELECT chunk FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))
-        ORDER BY vec_distance_cosine(vector, ?) LIMIT ?"""
-    return column(sql, query, (keys_json(chunks), vector, limit))
+def _closest(sql: Sql, chunks: str, values: dict[str, object], vector: bytes) -> list[tuple[int, float]]:
+    query = f"""SELECT chunk, 1 - vec_distance_cosine(vector, :vector) FROM vectors
+        WHERE chunk IN ({chunks}) ORDER BY 2 DESC"""
+    return rows(sql, query, values | {"vector": vector})
+
+
+def _every_one(sql: Sql, vector: bytes, scope: Scope) -> list[tuple[int, float]] | None:
+    """Exact cosines with at least all that is in scope, if that is little enough."""
+    if not one(sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}"):
+        return rows(sql, "SELECT chunk, 1 - vec_distance_cosine(vector, ?) FROM vectors ORDER BY 2 DESC", (vector,))
+    eligible, values = _hot_chunks(scope)
+    if scope.filtered and not one(sql, f"{eligible} LIMIT 1 OFFSET {EXACT_UP_TO}", values):
+        return _closest(sql, eligible, values, vector)
+    return None
+
+
+def _first_in_scope(sql: Sql, ranked: list[tuple[int, float]], scope: Scope, count: int) -> list[Found]:
+    found: list[Found] = []
+    start, size = 0, count
+    while len(found) < count and start < len(ranked):
+        cosines = dict(ranked[start : start + size])
+        found += [Found(*row[:-1], cosines[row.chunk]) for row in chunks_in_scope(sql, cosines, scope, None)]
+        start, size = start + size, size * 4
+    return sorted(found, key=lambda chunk: -(chunk.cosine or 0))[:count]
 
 
 def nearest(sql: Sql, vector: bytes, scope: Scope, count: int) -> list[Found]:
     """The `count` chunks of the hot index that are nearest to a vector, nearest first."""
-    few = None
-    if (
-        scope.filtered
-        or scope.turns is False
-        or not one(sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}")
-    ):
-        eligible, values = _hot_chunks(scope)
-        few = column(sql, f"{eligible} LIMIT {EXACT_UP_TO + 1}", values)
-    if few is not None and len(few) <= EXACT_UP_TO:
-        found = chunks_in_scope(sql, _closest(sql, few, vector, count), scope, vector)
-    else:
-        wanted = min(max(count * SHORTLIST_FACTOR, MIN_SHORTLIST), MAX_K)
-        for exhaustive in (False, True):
-            shortlist = _closest(sql, _by_bits(sql, vector, scope, wanted, exhaustive), vector)
-            found = chunks_in_scope(sql, shortlist[:count], scope, vector)
-            if len(found) < count:
-                found += chunks_in_scope(sql, shortlist[count:], scope, vector)
-            # Too few: what the scope leaves out has crowded the shortlist.
-            if len(found) >= count or len(shortlist) * 2 < wanted:
-                break
-    return sorted(found, key=lambda chunk: -(chunk.cosine or 0))[:count]
+    if (exact := _every_one(sql, vector, scope)) is not None:
+        return _first_in_scope(sql, exact, scope, count)
+    wanted = min(count * SHORTLIST_FACTOR, MAX_K)
+    for exhaustive in (False, True):
+        shortlist = _by_bits(sql, vector, scope, wanted, exhaustive)
+        ranked = _closest(sql, "SELECT value FROM json_each(:keys)", {"keys": keys_json(shortlist)}, vector)
+        found = _first_in_scope(sql, ranked, scope, count)
+        # Too few: what the scope leaves out has crowded the shortlist.
+        if len(found) >= count or len(shortlist) * 2 < wanted:
+            break
+    return found
 
 
 def around(
@@ -176,7 +184,7 @@ def newest(sql: Sql, scope: Scope, count: int, vector: bytes | None) -> list[Fou
     return openings(sql, memories.keys_in(sql, scope, "newest", count), scope, vector)
 
 
-def speakers(sql: Sql, projects: Iterable[int]) -> set[str]:
+def speakers(sql: Sql, within: Iterable[int]) -> set[str]:
     """The names of these projects' speakers, by hopping through the index from one to the next."""
     query = f"""
         WITH RECURSIVE known (name) AS (
@@ -185,11 +193,11 @@ def speakers(sql: Sql, projects: Iterable[int]) -> set[str]:
             SELECT (SELECT min(speaker) FROM memories WHERE project = ?1 AND speaker > name)
             FROM known WHERE name IS NOT NULL LIMIT {MAX_SPEAKERS})
         SELECT name FROM known WHERE name IS NOT NULL"""
-    return {name for project in projects for name in column(sql, query, (project,))}
+    return {name for project in within for name in column(sql, query, (project,))}
 
 
-def latest(sql: Sql, projects: Iterable[int]) -> float | None:
+def latest(sql: Sql, within: Iterable[int]) -> float | None:
     """When the newest memory of these projects was made."""
     query = "SELECT max(created_at) FROM memories WHERE project = ?"
-    times = [one(sql, query, (project,)) for project in projects]
+    times = [one(sql, query, (project,)) for project in within]
     return max((at for at in times if at is not None), default=None)

@@ -26,19 +26,18 @@ def is_sound(vector: bytes, dimensions: int) -> bool:
     return len(vector) == 4 * dimensions and abs(math.hypot(*array("f", vector)) - 1) < 0.01
 
 
+def labels(sql: Sql, chunks: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """What the index holds of each chunk besides its bits: its project, and whether it is a turn."""
+    query = """SELECT c.key, m.project, m.thread IS NOT NULL FROM chunks c JOIN memories m ON m.key = c.memory
+        WHERE c.key IN (SELECT value FROM json_each(?))"""
+    return {key: (project, turn) for key, project, turn in rows(sql, query, (keys_json(chunks),))}
+
+
 def _index(sql: Sql, vectors: dict[int, bytes]) -> None:
-    projects = dict(
-        rows(
-            sql,
-            "SELECT c.key, m.project FROM chunks c JOIN memories m ON m.key = c.memory"
-            " WHERE c.key IN (SELECT value FROM json_each(?))",
-            (keys_json(vectors),),
-        )
-    )
-    bits = sign_bits(sql, list(vectors.values()))
+    labelled, bits = labels(sql, vectors), sign_bits(sql, list(vectors.values()))
     sql.executemany(
-        "INSERT INTO hot_index (rowid, bits, project) VALUES (?, vec_bit(?), ?)",
-        [(key, signs, projects[key]) for key, signs in zip(vectors, bits, strict=True)],
+        "INSERT INTO hot_index (rowid, bits, project, turn) VALUES (?, vec_bit(?), ?, ?)",
+        [(key, signs, *labelled[key]) for key, signs in zip(vectors, bits, strict=True)],
     )
 
 
@@ -70,7 +69,9 @@ def rebuild(sql: Sql) -> None:
         return
     bits = -(-len(centre) // 32) * 8
     sql.execute("DROP TABLE IF EXISTS hot_index")
-    sql.execute(f"CREATE VIRTUAL TABLE hot_index USING vec0 (bits bit[{bits}], project integer)")
+    # Notes have a partition of their own, so that they can be searched without the chatter.
+    columns = f"turn integer partition key, bits bit[{bits}], project integer"
+    sql.execute(f"CREATE VIRTUAL TABLE hot_index USING vec0 ({columns})")
     after = 0
     while vectors := page(sql, after):
         _index(sql, vectors)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ def _run_terms(script: str, run: str, query: bool) -> Iterator[Term]:
         yield Term(text, start, end, SINGLE_CHARACTER if weak else 1.0)
 
 
-def scan(text: str, *, query: bool = False) -> Iterator[Term]:
+def scan(text: str, *, query: bool = False, only: Container[str] | None = None) -> Iterator[Term]:
     """Every term of a text, in order. Offsets count characters of the text in NFC form."""
     shouting = text.isupper() and text.count(" ") > 2
     plain = text.isascii()
@@ -113,7 +113,8 @@ def scan(text: str, *, query: bool = False) -> Iterator[Term]:
         else:
             found = _run_terms(match.lastgroup or "", match.group(), query)
         for term, start, end, weight in found:
-            yield Term(term, at + start, at + end, weight)
+            if only is None or term in only:
+                yield Term(term, at + start, at + end, weight)
 
 
 def index_terms(text: str) -> str:
