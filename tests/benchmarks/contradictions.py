@@ -28,7 +28,6 @@ FOLDS = 10
 SHRINKAGE = 0.3
 # Each weight keeps the sign that common sense gives it, whatever a few hundred pairs suggest.
 AGAINST = {
-    "adds to it",
     "both deny",
     "nothing shared",
     "other qualifier",
@@ -38,10 +37,11 @@ AGAINST = {
     "several values differ",
     "same value",
     "look-alike",
+    "both negative",
+    "negative nearby",
+    "weak clash",
     "other subject in place",
     "other words in place",
-    "new subject",
-    "model entailment",
 }
 
 

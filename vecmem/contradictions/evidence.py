@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from vecmem.contradictions import changes, reversals
 from vecmem.contradictions.alignment import align, substitutions
-from vecmem.contradictions.clashes import Clash, Kind, asserted
+from vecmem.contradictions.clashes import Clash, Kind
 from vecmem.contradictions.lexicon import Cue, Lexicon
 from vecmem.contradictions.reading import Reading
 from vecmem.contradictions.subjects import other_scope, other_setting, subject_signs
 from vecmem.contradictions.tokens import weight_of
 
 UNRELATED = 0.25  # the closeness of two notes that have no word in common
+WEAK = 0.7
 Inference = tuple[float, float, float]  # contradiction, entailment, neutral
 MODEL_CONTRADICTIONS = ("model contradiction", "model contradiction backwards")
 # These say least about what is wrong, so any other rule gives the reason.
@@ -42,7 +43,7 @@ def _share_related(one: Reading, other: Reading, lexicon: Lexicon) -> float:
 def closeness(old: Reading, new: Reading, similarity: float | None, lexicon: Lexicon) -> float:
     """The cosine where it means something, or else a guess at it from the shared words."""
     if similarity is not None and math.isfinite(similarity) and old.english and new.english:
-        return similarity
+        return min(max(similarity, 0.0), 1.0)
     return (
         UNRELATED
         + 0.4 * _share_related(new, old, lexicon)
@@ -52,10 +53,6 @@ def closeness(old: Reading, new: Reading, similarity: float | None, lexicon: Lex
 
 def _differing(one: Reading, other: Reading) -> int:
     return len(changes.unmatched_values(one, other))
-
-
-def _names_more(one: Reading, other: Reading) -> bool:
-    return any(word.named and word.key not in other.affirmed for word in asserted(one))
 
 
 def _adds_a_choice(clash: Clash, old: Reading, new: Reading) -> bool:
@@ -96,17 +93,18 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
     clashes = tuple(strongest.values())
     signs = {kind.value: clash.strength for kind, clash in strongest.items()} | {
         "strongest clash": max((clash.strength for clash in clashes), default=0.0),
+        "weak clash": float(bool(clashes) and all(clash.strength < WEAK for clash in clashes)),
+        "not English": float(not new.english),  # words match less often in Korean and Chinese
         "announces a change": float(announces),
-        "adds to it": float(Cue.ADDITION in new.cues),
         "observes a value": float(
             Kind.VALUE in strongest and Cue.OBSERVATION in new.cues - old.cues
         ),
         "both deny": float(bool(old.denied & new.denied)),
         "several values differ": float(min(_differing(old, new), _differing(new, old)) > 1),
-        "names differ": float(_names_more(old, new) and _names_more(new, old)),
-        "same value": float(any(word.value and old.mentions(word) for word in new.words)),
-        "one denies": float(bool(new.denied) != bool(old.denied) and Kind.DENIAL in strongest),
+        "same value": float(any(w.value and not w.denied and old.mentions(w) for w in new.words)),
     }
+    if denial := strongest.get(Kind.DENIAL):
+        signs |= reversals.denial_signs(old, new, denial)
     return Evidence(clashes, signs | subject_signs(old, new, clashes, alignment))
 
 
@@ -121,5 +119,4 @@ def inference_signs(forward: Inference, backward: Inference) -> dict[str, float]
         "model contradiction": odds(forward[0]),
         "model contradiction backwards": odds(backward[0]),
         "model agrees both ways": min(forward[0], backward[0]),
-        "model entailment": max(forward[1], backward[1]),
     }

@@ -30,6 +30,7 @@ class Cue(StrEnum):
     CONTRAST = "contrasts"
     CONTRAST_AFTER = "contrasts after"
     BAN = "bans"
+    REFUSAL = "refusals"
     PERMISSION = "permissions"
     PREFERENCE = "preferences"
     REPLACEMENT = "replacements"

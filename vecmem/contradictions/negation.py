@@ -69,7 +69,7 @@ def _negated(before: Sequence[Token], cue: Token, after: Sequence[Token]) -> Seq
         # "Not allowed" is a ban, and "not banned" takes one back.
         if token.cues & {Cue.BAN, Cue.PERMISSION} and not _content(after[:at]):
             return [token, *_banned([*before, cue, *after[:at]], token, after[at + 1 :])]
-    if (after and Cue.LIMIT in after[0].cues) or any(Cue.COMPARISON in t.cues for t in after[:3]):
+    if (after and Cue.LIMIT in after[0].cues) or any(Cue.COMPARISON in t.cues for t in after):
         return []  # "not only" adds, and "not more than" sets a bound
     if not _content(after):
         return before

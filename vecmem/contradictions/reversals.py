@@ -79,6 +79,19 @@ def denials(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
         yield Clash(Kind.DENIAL, was[0], was[1], _same_words(new, was[1]), reason)
 
 
+def denial_signs(old: Reading, new: Reading, clash: Clash) -> dict[str, float]:
+    """A denial may only repeat what the other note says in negative words of another kind."""
+    other, words = (old, clash.old) if clash.new[0].denied else (new, clash.new)
+    clause = [
+        token for number in {word.clause for word in words} for token in other.clauses[number]
+    ]
+    sentences = {word.sentence for word in words}
+    return {
+        "both negative": float(any(t.denied or Cue.REFUSAL in t.cues for t in clause)),
+        "negative nearby": float(any(w.denied and w.sentence in sentences for w in other.words)),
+    }
+
+
 def _orders(reading: Reading) -> Iterator[tuple[set[str], set[str], Token]]:
     """What comes earlier and what later, wherever a note says "before" or "after"."""
     for number, clause in enumerate(reading.clauses):

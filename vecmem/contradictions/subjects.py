@@ -101,6 +101,9 @@ def subject_signs(
 
     focus = next((clash.new[0] for clash in clashes if clash.new), None)
     clause = [word for word in new.words if not focus or word.clause == focus.clause]
+    target = next((clash.old[0] for clash in clashes if clash.old), None)
+    old_clause = [word for word in old.words if not target or word.clause == target.clause]
+    neighbours = [word for word in old_clause if target and word.start < target.start][-2:]
     # What else a long note says is no sign that this sentence is about something else.
     sentence = [word for word in new.words if not focus or word.sentence == focus.sentence]
     other_words = [s for s in alignment.substitutions if rest(s.old) and rest(s.new)]
@@ -115,6 +118,7 @@ def subject_signs(
         "look-alike": alignment.parallel * bool(first_word or requalified or leading),
         "words shared": share_mentioned(rest(sentence), old, unknown=float(not rest(old.words))),
         "clause shared": share_mentioned(rest(clause), old),
+        "old neighbours shared": share_mentioned(rest(neighbours), new),
         "subject shared": share_mentioned(subject, old),
         "old subject shared": share_mentioned(rest(old.subject), new),
         "nothing else differs": float(bool(clashes) and all(map(old.mentions, rest(new.words)))),
@@ -124,5 +128,4 @@ def subject_signs(
         "other first word": float(first_word),
         "other subject in place": alignment.parallel * bool(leading),
         "other words in place": alignment.parallel * min(len(other_words), 2) / 2,
-        "new subject": alignment.parallel * (1 - share_mentioned(subject, old, unknown=1.0)),
     }

@@ -23,7 +23,7 @@ _WESTERN = (
 )
 _NAME = re.compile(r".*(?:[\d_.#+(]|--|.[A-Z])")
 # A cue that also says something about its subject, and so is compared like any other word.
-_MEANINGFUL = frozenset({Cue.ROLE, Cue.LABEL})
+_MEANINGFUL = frozenset({Cue.ROLE, Cue.LABEL, Cue.REFUSAL})
 _DETERMINERS = frozenset("a an the our my every each any".split())
 _SWITCHES = {"on": "enabled", "off": "disabled"}
 _SETTERS = frozenset(
