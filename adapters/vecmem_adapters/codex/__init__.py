@@ -11,7 +11,25 @@ from vecmem_adapters.install.settings import Table, drop, look_up, put, table, t
 
 _PLUGIN_ID = "vecmem@vecmem"
 _MARKET, _PLUGIN = ("marketplaces", "vecmem"), ("plugins", _PLUGIN_ID)
+_TRUST = "hooks", "state"
+# Codex gives an MCP server only the variables that it names. These lead to the model and key.
+_PASSED_ON = (
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_HUB_OFFLINE",
+    "XDG_CACHE_HOME",
+    "VECMEM_MODEL",
+    "VECMEM_KEY",
+    "DBUS_SESSION_BUS_ADDRESS",
+)
 _SANDBOX, _ROOTS = "sandbox_workspace_write", "writable_roots"
+# An approval lapses when any file of the plugin changes.
+_APPROVE = "Codex skips hooks until you approve them: start it and run /hooks"
+
+
+def _approvals(config: object) -> list[str]:
+    states = look_up(config, _TRUST)
+    return [key for key in states if key.startswith(_PLUGIN_ID)] if isinstance(states, dict) else []
 
 
 def _config(path: Path, market: Path, home: Path) -> Edit:
@@ -33,6 +51,8 @@ def _config(path: Path, market: Path, home: Path) -> Edit:
             return
         drop(root, _MARKET)
         drop(root, _PLUGIN)
+        for key in _approvals(root):
+            drop(root, [*_TRUST, key])
         roots = look_up(root, [_SANDBOX, _ROOTS])
         if isinstance(roots, list) and str(home) in roots:
             roots.remove(str(home))
@@ -53,7 +73,11 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     copies = market / "vecmem", folder / "plugins/cache/vecmem/vecmem/local"
     rules = Path(__file__).with_name("rules.md").read_text("utf-8")
     return [
-        *(edit for copy in copies for edit in bundle.plugin(copy, "codex", home, server="vecmem")),
+        *(
+            edit
+            for copy in copies
+            for edit in bundle.plugin(copy, "codex", home, server="vecmem", variables=_PASSED_ON)
+        ),
         own_json(market / ".claude-plugin/marketplace.json", "marketplace", listing),
         managed_block(folder / "AGENTS.md", "when to use memory", rules),
         _config(folder / "config.toml", market, home),
@@ -64,11 +88,13 @@ def _advice(folder: Path) -> list[str]:
     config, notes = places.peek(folder / "config.toml", tomllib.loads), []
     if look_up(config, [*_PLUGIN, "enabled"]) is False:
         notes.append(f"the plugin is turned off in {folder / 'config.toml'}")
-    if not any(key.startswith(_PLUGIN_ID) for key in look_up(config, ["hooks", "state"]) or ()):
-        notes.append("Codex skips hooks until you approve them: start it and run /hooks")
+    if not _approvals(config):
+        notes.append(_APPROVE)
     if (folder / "AGENTS.override.md").exists():
         notes.append("AGENTS.override.md hides AGENTS.md; copy the vecmem block into it")
     return notes
 
 
-HOST = Host("codex", "Codex", lambda: places.folder("CODEX_HOME", "~/.codex"), _edits, _advice)
+HOST = Host(
+    "codex", "Codex", lambda: places.folder("CODEX_HOME", "~/.codex"), _edits, _advice, [_APPROVE]
+)

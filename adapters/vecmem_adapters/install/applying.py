@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -113,9 +114,11 @@ def install(host: Host, home: Path, *, dry_run: bool) -> Outcome:
     folder, done = host.folder(), list[Change]()
     receipt = Receipt(folder)
     try:
-        due = [step for step in steps(host, home, receipt) if step.after != step.before]
+        planned = steps(host, home, receipt)
+        due = [step for step in planned if step.after != step.before]
         if due and not dry_run:
-            for step in due:
+            # At first every file is noted: what the user had already put there stays theirs.
+            for step in due if receipt.home else planned:
                 receipt.folders |= {up for up in step.edit.path.parents if not up.exists()}
                 if step.edit.shared:
                     receipt.note(step.edit.path, step.bare, step.after or "")
@@ -127,7 +130,8 @@ def install(host: Host, home: Path, *, dry_run: bool) -> Outcome:
             done.append(step.change)
     except (Unusable, VecmemError, OSError) as error:
         return Outcome(host.name, host.title, done, problem=_problem(error))
-    return Outcome(host.name, host.title, done, host.advice(folder))
+    notes = [*host.advice(folder), *(host.after_change if done else ())]
+    return Outcome(host.name, host.title, done, list(dict.fromkeys(notes)))
 
 
 def _remove_empty(folders: Iterable[Path]) -> None:
@@ -143,6 +147,10 @@ def uninstall(host: Host, home: Path, *, dry_run: bool) -> Outcome:
     folder, done, problems = host.folder(), list[Change](), list[str]()
     receipt = Receipt(folder)
     edits = host.edits(folder, receipt.home or home)
+    if not receipt.home and not any(
+        os.path.lexists(edit.path) for edit in edits if not edit.shared
+    ):
+        return Outcome(host.name, host.title)  # init was never here
     for edit in reversed(edits):
         try:
             step = work_out(edit, receipt, adding=False)
@@ -151,15 +159,15 @@ def uninstall(host: Host, home: Path, *, dry_run: bool) -> Outcome:
                     _write(step)
                 done.append(step.change)
         except (Unusable, VecmemError, OSError) as error:
-            if receipt.home or done:  # a broken file that vecmem was never in is no concern here
-                problems.append(_problem(error))
+            problems.append(_problem(error))
     if not dry_run and not problems:
         receipt.discard()
         named = {
             up
             for edit in edits
             for up in edit.path.parents
-            if folder in up.parents and "vecmem" in str(up.relative_to(folder))
+            if (folder in up.parents and "vecmem" in str(up.relative_to(folder)))
+            or up.match("skills/vecmem")
         }
         _remove_empty(receipt.folders | named)
     return Outcome(host.name, host.title, done, problem="; ".join(problems) or None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +28,24 @@ def _hooks(host: str, home: Path, server: str, guarded: str | None) -> dict[str,
 
 
 def plugin(
-    folder: Path, host: str, home: Path, *, server: str, guarded: str | None = None
+    folder: Path,
+    host: str,
+    home: Path,
+    *,
+    server: str,
+    guarded: str | None = None,
+    variables: Sequence[str] = (),
 ) -> list[Edit]:
     """`server` is the host's name for the plugin's MCP server; `guarded` matches tool names."""
     program, *arguments = launch.command(home, "mcp")
+    entry = {"command": program, "args": arguments} | ({"env_vars": variables} if variables else {})
     manifest = {"name": "vecmem", "description": DESCRIPTION, "author": {"name": "vecmem"}}
     return [
         skill.edit(folder / "skills", home),
         own_json(
             folder / ".mcp.json",
             "MCP server",
-            {"mcpServers": {"vecmem": {"command": program, "args": arguments}}},
+            {"mcpServers": {"vecmem": entry}},
         ),
         own_json(
             folder / "hooks/hooks.json",

@@ -35,6 +35,7 @@ class Host(NamedTuple):
     folder: Callable[[], Path]
     edits: Callable[[Path, Path], Sequence[Edit]]  # from its folder and vecmem's home
     advice: Callable[[Path], Sequence[str]] = lambda folder: ()  # what is left to the user
+    after_change: Sequence[str] = ()  # what they must also do whenever its files change
 
 
 def own_file(path: Path, what: str, text: str) -> Edit:

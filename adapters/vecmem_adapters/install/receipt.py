@@ -6,6 +6,7 @@ It lies in the host's folder, not in vecmem's home, which a sandboxed agent may 
 from __future__ import annotations
 
 import json
+import re
 from difflib import SequenceMatcher
 from hashlib import sha256
 from pathlib import Path
@@ -18,6 +19,11 @@ NAME = ".vecmem-receipt.json"
 
 def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
+
+
+def _lines(text: str) -> list[str]:
+    """Each starts with its line break, so that appending leaves the last one equal."""
+    return re.split(r"(?=[\r\n])", text)
 
 
 class Receipt:
@@ -34,7 +40,7 @@ class Receipt:
 
     def note(self, path: Path, original: str | None, written: str) -> None:
         """Only the lines that differ are kept, so the user's keys are not copied about."""
-        new, old = written.splitlines(True), (original or "").splitlines(True)
+        new, old = _lines(written), _lines(original or "")
         undo = [
             [start, stop, old[first:last]]
             for tag, start, stop, first, last in SequenceMatcher(None, new, old).get_opcodes()
@@ -51,7 +57,7 @@ class Receipt:
         entry = self._files.get(str(path))
         if not entry or entry["sha256"] != _digest(present):
             return None
-        lines = present.splitlines(True)
+        lines = _lines(present)
         for start, stop, old in reversed(entry["undo"]):
             lines[start:stop] = old
         return "".join(lines)

@@ -96,6 +96,14 @@ class _Connection:
             self._output.flush()
 
 
+def _reap() -> None:
+    """Capture starts workers and does not wait for them; here they would linger as zombies."""
+    if sys.platform != "win32":
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                continue
+
+
 def serve(home: str | None) -> None:
     """Returns when the input ends or the parent dies; the caller must then exit at once.
 
@@ -111,4 +119,4 @@ def serve(home: str | None) -> None:
     _start(server.keep_house)
     # Another child of a host that was killed can hold the pipe open.
     while not connection.ended.wait(_ORPHAN_CHECK_SECONDS) and os.getppid() == parent:
-        continue
+        _reap()

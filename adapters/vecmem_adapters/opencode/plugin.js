@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 
 const VECMEM = { program: ["vecmem"], options: [] };
 const GUARDED = new Set(["write", "edit", "memory_save"]);
+const FENCE = "<vecmem-memories>";
 const TIMEOUT_MS = 30000; // behind the hook's own hook_deadline_seconds
 
 const command = (...words) => [...VECMEM.program, ...words, ...VECMEM.options];
@@ -27,17 +28,14 @@ function ask(payload) {
     .catch(() => ({}));
 }
 
-// Where a conversation stands: whether it starts afresh, and what was injected since it did.
+// The blocks that a conversation holds since its last compaction. With none it starts afresh.
 async function standing(client, id) {
   try {
     const { data: messages } = await client.session.messages({ path: { id } });
     const summary = messages.findLastIndex(({ info }) => info.summary === true);
     const parts = messages.slice(summary + 1).flatMap((message) => message.parts);
-    const texts = parts.filter((part) => part.type === "text");
-    return {
-      start: texts.every((part) => part.synthetic),
-      held: texts.flatMap((part) => (part.synthetic ? [part.text] : [])).join("\n"),
-    };
+    const blocks = parts.filter((part) => part.synthetic && part.text?.includes(FENCE));
+    return { start: !blocks.length, held: blocks.map((part) => part.text).join("\n") };
   } catch {
     return { start: true };
   }

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from vecmem_adapters.install.applying import Outcome
 
 _AGENTS = ("all", "claude", "codex", "hermes", "opencode", "grok", "openclaw")
-_WHICH = f"all, or some of {', '.join(_AGENTS[1:])}."
 DryRun = Annotated[bool, Option("Say what would change, and change nothing.")]
 
 
@@ -26,7 +25,7 @@ def _failure(outcomes: Sequence["Outcome"]) -> VecmemError | None:
 def init(
     shell: Shell,
     *,
-    agents: Annotated[list[str] | None, Option(f"Hosts to set up: {_WHICH}", "NAMES", _AGENTS)],
+    agents: Annotated[list[str] | None, Option("Hosts to set up, with commas.", "NAMES", _AGENTS)],
     capture: Annotated[bool, Option("Store each finished turn from now on.")],
     no_capture: Annotated[bool, Option("Stop storing finished turns.")],
     dry_run: DryRun,
@@ -71,7 +70,7 @@ def init(
 def uninstall(
     shell: Shell,
     *,
-    agents: Annotated[list[str] | None, Option(f"Hosts to leave: {_WHICH}", "NAMES", _AGENTS)],
+    agents: Annotated[list[str] | None, Option("Only these hosts, with commas.", "NAMES", _AGENTS)],
     dry_run: DryRun,
 ) -> Reply:
     """Take out of your agents what init put in. Your memories stay.

@@ -1,0 +1,96 @@
+"""A scratch user's machine: an empty environment, a repository, a store and one host."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from tests.conftest import EXECUTABLE, make_repository
+from tests.hosts.model import REPLY
+
+PROMPT = "Which port does the staging database listen on?"
+RELEVANT = "The staging database listens on port 5544."
+UNRELATED = "The office plants are watered every Tuesday."
+PINNED = "Commit messages are written in the imperative mood."
+LEARNT = "Invoices are rounded half to even."
+
+
+class Machine:
+    def __init__(self, folder, model):
+        self.model = model
+        self.user = folder / "user"
+        self.project = make_repository(folder / "shop")
+        self.program = EXECUTABLE
+        for name in ("bin", "tmp"):
+            (folder / name).mkdir()
+        for tool in ("node", "git"):
+            if found := shutil.which(tool):
+                (folder / "bin" / tool).symlink_to(found)
+        self.environment = {
+            "PATH": f"{folder / 'bin'}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "HOME": str(self.user),
+            "HF_HUB_CACHE": os.environ["HF_HUB_CACHE"],
+            "TMPDIR": str(folder / "tmp"),
+            # Whatever a host would fetch from elsewhere is refused by the scripted server.
+            "HTTP_PROXY": model.url,
+            "HTTPS_PROXY": model.url,
+            "NO_PROXY": "127.0.0.1",
+        }
+
+    def write(self, name, text):
+        path = Path(self.user, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def run(self, *command):
+        done = subprocess.run(
+            command,
+            cwd=self.project,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        print(done.stdout[-3000:], done.stderr[-3000:])
+        assert done.returncode == 0
+        return done.stdout
+
+    def vecmem(self, *words):
+        return json.loads(self.run(self.program, *words, "--json"))
+
+    def set_up(self, *init):
+        self.vecmem("store", RELEVANT)
+        self.vecmem("store", UNRELATED)
+        self.vecmem("store", PINNED, "--pinned")
+        # A loaded test machine must not be taken for a hung hook.
+        self.write(".vecmem/config.toml", "hook_deadline_seconds = 25\n")
+        self.vecmem("init", *init)
+
+    def turn(self, *command, calls=()):
+        """Run the host, and give the requests that reached the model."""
+        self.model.script[:], self.model.requests[:] = calls, []
+        self.run(*command)
+        assert not self.model.script
+        return list(self.model.requests)
+
+    def texts(self, *filters):
+        return [each["text"] for each in self.vecmem("list", *filters)["memories"]]
+
+    def assert_remembers(self, requests):
+        """What every host must do in a turn that asks PROMPT and stores LEARNT."""
+        assert (requests[0].count(RELEVANT), requests[0].count(PINNED)) == (1, 1)
+        assert not any(UNRELATED in request for request in requests)
+        stored = {each["text"]: each["project"] for each in self.vecmem("list")["memories"]}
+        assert stored[LEARNT] == "shop"
+        assert self.vecmem("check")["hook_failures"] == []
+
+    def assert_captured(self):
+        until = time.monotonic() + 60
+        while len(turns := self.texts("--kind", "episodic")) < 2 and time.monotonic() < until:
+            time.sleep(0.5)
+        assert sorted(turns) == sorted([PROMPT, REPLY])

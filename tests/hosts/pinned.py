@@ -1,0 +1,78 @@
+"""The hosts that are tested, installed into .hosts/ on first need."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+HERMES = "0.19.0"
+NPM = {
+    "claude": ("@anthropic-ai/claude-code", "2.1.358"),
+    "codex": ("@openai/codex", "0.177.3"),
+    "opencode": ("opencode-ai", "1.19.5"),
+}
+NAMES = ("hermes", *NPM)
+# Read at import: each test then moves HOME, where pip and npm find their settings.
+_OUTSIDE = dict(os.environ)
+WANTED = _OUTSIDE.get("VECMEM_TEST_HOSTS", "").replace(",", " ").split() or NAMES
+assert set(WANTED) <= set(NAMES), f"HOSTS takes {' '.join(NAMES)}"
+
+
+def _install(folder, commands, stamp="", environment=_OUTSIDE):
+    ready = folder / ".ready"
+    if ready.exists() and ready.read_text() == stamp:
+        return
+    for _ in range(2):  # a registry's hiccup should not fail the run
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for command in commands:
+            done = subprocess.run(
+                command, env=environment, cwd=folder, capture_output=True, text=True, timeout=1200
+            )
+            if done.returncode:
+                break
+        else:
+            ready.write_text(stamp)
+            return
+    raise RuntimeError(f"could not install {folder.name}:\n{done.stderr[-3000:]}")
+
+
+def _python_for_hermes():
+    if sys.version_info < (3, 14):
+        return sys.executable
+    found = [path for minor in (13, 12, 11) if (path := shutil.which(f"python3.{minor}"))]
+    assert found, f"Hermes {HERMES} needs Python 3.11 to 3.13"
+    return found[0]
+
+
+def hermes(*, with_vecmem=False):
+    """Hermes alone, or in one environment with this checkout."""
+    folder = ROOT / ".hosts" / f"hermes-{HERMES}{'-with-vecmem' * with_vecmem}"
+    pip = [folder / "bin/python", "-m", "pip", "install", "--quiet", f"hermes-agent=={HERMES}"]
+    pins = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    commands = [[_python_for_hermes(), "-m", "venv", folder], pip + ["-e", ROOT] * with_vecmem]
+    _install(folder, commands, pins * with_vecmem)
+    return folder / "bin/hermes"
+
+
+def from_npm(name):
+    package, version = NPM[name]
+    folder = ROOT / ".hosts" / f"{name}-{version}"
+    assert shutil.which("npm"), f"{name} is installed with npm, which is not on PATH"
+    # Its install script runs under a scratch HOME, with only what npm needs to reach its registry.
+    passed = ("PATH", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+    environment = {key: value for key, value in _OUTSIDE.items() if key.upper().startswith(passed)}
+    command = [
+        "npm",
+        "install",
+        "--prefix",
+        folder,
+        "--no-audit",
+        "--no-fund",
+        f"{package}@{version}",
+    ]
+    _install(folder, [command], environment=environment | {"HOME": str(folder / "home")})
+    return folder / "node_modules/.bin" / name
