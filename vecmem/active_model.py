@@ -41,10 +41,13 @@ class ModelInfo(NamedTuple):
     def to_json(self) -> str:
         return json.dumps(self._asdict())
 
+    @property
+    def stretch(self) -> float:
+        return (THRESHOLD - BASELINE) / max(self.threshold - self.baseline, 0.01)
+
     def similarity(self, cosine: float) -> float:
         """A cosine on the default model's scale."""
-        stretch = (THRESHOLD - BASELINE) / max(self.threshold - self.baseline, 0.01)
-        return min(1.0, BASELINE + (cosine - self.baseline) * stretch)
+        return min(1.0, BASELINE + (cosine - self.baseline) * self.stretch)
 
 
 class Model(NamedTuple):

@@ -33,7 +33,9 @@ def to_json(value: Any) -> Any:
         return str(value)
     names = getattr(value, "_fields", None) or getattr(value, "__dataclass_fields__", None)
     if names:
-        return {name: to_json(getattr(value, name)) for name in names}
+        return {
+            name: to_json(getattr(value, name)) for name in (*names, *getattr(value, "DERIVED", ()))
+        }
     if isinstance(value, dict):
         return {to_json(key): to_json(item) for key, item in value.items()}
     return [to_json(item) for item in value]

@@ -24,7 +24,6 @@ from tests.benchmarks.harness import (
     warm_ms,
 )
 from vecmem.recall.gather import Effort
-from vecmem.store import search
 from vecmem.store.database import connect
 from vecmem_models.embedder import Embedder
 from vecmem_models.locate import locate
@@ -91,7 +90,7 @@ def kept_of_exact(memory, queries):
 
     usual = first_ten()
     with (
-        mock.patch.object(search, "EXACT_UP_TO", 10**9),
+        mock.patch("vecmem.store.nearest.EXACT_UP_TO", 10**9),
         mock.patch("vecmem.recall.keywords.COMMON", 10**9),
         mock.patch.object(Effort, "for_limit", lambda limit: Effort(2000, 2000, 500)),
     ):

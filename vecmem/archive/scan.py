@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,18 +18,15 @@ from vecmem.store.database import Sql
 from vecmem.workspace import Workspace
 
 
-class Cosines:
+class Cosines(NamedTuple):
     """A query's cosine with every archived chunk. `keys` is sorted."""
 
-    def __init__(self, keys: NDArray[np.int64], cosines: NDArray[np.float32]) -> None:
-        self._keys, self._cosines = keys, cosines
-        self.ranked = keys[np.argsort(-cosines)]
+    keys: NDArray[np.int64]
+    cosines: NDArray[np.float32]
 
     def of(self, chunk: int) -> float | None:
-        at = int(self._keys.searchsorted(chunk))
-        return (
-            float(self._cosines[at]) if at < len(self._keys) and self._keys[at] == chunk else None
-        )
+        at = int(self.keys.searchsorted(chunk))
+        return float(self.cosines[at]) if at < len(self.keys) and self.keys[at] == chunk else None
 
 
 def _paths(sql: Sql, home: Path) -> list[Path]:

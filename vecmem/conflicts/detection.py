@@ -118,7 +118,7 @@ def _verdicts(
             )
             passed |= {key for clash in dismissed for key in clash[:2]}
         for text in (new.text[start:stop] for start, stop in spans):
-            effort = Effort(3 * CANDIDATES, 3 * CANDIDATES, 0)
+            effort = Effort(4 * CANDIDATES, CANDIDATES, 0)
             order = rank(
                 sql, workspace, model, text, scope, effort, now, notices, deep=True, literal=True
             ).order

@@ -27,7 +27,7 @@ from vecmem.text.terms import index_terms
 from vecmem.workspace import Workspace
 
 NEIGHBOURS = 5
-REPEATS = 0.9  # similarity, or share of terms where the model cannot read the script
+REPEATS = 0.8  # similarity, or share of terms where the model cannot read the script
 _BLOCK = 256
 
 
@@ -69,8 +69,8 @@ class _Texts:
         return bool(self._model and self._model.multilingual) or latin_share(self.texts[at]) >= 0.5
 
     def _nearest(self, at: int, cosines: NDArray[np.float32]) -> list[int]:
-        slope = self._model.similarity(0.2) - self._model.similarity(0.1) if self._model else 0
-        scores = cosines[:at] * 10 * slope * (1 if self.readable(at) else UNREADABLE_TRUST)
+        trust = 1 if self.readable(at) else UNREADABLE_TRUST
+        scores = cosines[:at] * trust * (self._model.stretch if self._model else 0)
         worth = {
             term: math.log(1 + (len(self.texts) + 20) / len(self._holders[term]))
             for term in self.terms[at]

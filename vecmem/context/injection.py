@@ -59,7 +59,7 @@ def _for_prompt(
     from vecmem.recall.relevance import is_worth_injecting
 
     model = ranking.ready_model(workspace, notices, 0, download=False)
-    effort = Effort(by_meaning=12, by_keyword=16, in_context=0, cold=False)
+    effort = Effort(blended=16, by_keyword=4, in_context=0, cold=False)
     order = ranking.rank(sql, workspace, model, prompt, scope, effort, now, notices).order
     worth = [scored for scored in order if scored.relevant and is_worth_injecting(scored.match)]
     notes, turns = [], []
@@ -91,11 +91,10 @@ def _entry(sql: Sql, workspace: Workspace, pick: _Pick, memory: Memory, scope: S
     text = memory.text[slice(*pick.span)] if pick.span else memory.text
     if memory.thread is None:
         return Entry(memory.id, facts, text)
-    from vecmem.recall.exchange import partner
+    from vecmem.recall.exchange import partners
 
     said = [f"{memory.speaker or 'said'}: {text}"]
-    (row,) = memories.by_keys(sql, [pick.key])
-    if other := partner(sql, workspace, row, scope):
+    if other := partners(sql, workspace, memories.by_keys(sql, [pick.key]), scope).get(pick.key):
         said.insert(other.role == "answer", f"{other.speaker or 'said'}: {other.text}")
         said[0] = said[0] if len(said[0]) < 200 else f"{said[0][:200]}…"
     return Entry(memory.id, [*facts, "from a conversation"], " → ".join(said))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from vecmem import clock, embedding, fields, lifecycle
 from vecmem.active_model import model_errors
@@ -11,7 +12,7 @@ from vecmem.errors import VecmemError
 from vecmem.filters import Filters, to_scope
 from vecmem.memory import Memory, describe
 from vecmem.recall import ordering
-from vecmem.recall.exchange import Partner, partner
+from vecmem.recall.exchange import Partner, partners
 from vecmem.recall.gather import Effort
 from vecmem.recall.ranking import rank, ready_model
 from vecmem.recall.scoring import Explanation, Scored
@@ -27,14 +28,27 @@ MAX_CREDITED = 3
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hit(Memory):
-    """A memory that recall found. `highlights` are spans of `passage`, its best chunk."""
+    """A memory that recall found. `passage` is its best chunk."""
 
     score: float
     relevant: bool
     passage: str
-    highlights: tuple[tuple[int, int], ...]
     partner: Partner | None
     explanation: Explanation
+
+    DERIVED = ("highlights",)  # given with the fields as JSON
+
+    @cached_property
+    def highlights(self) -> tuple[tuple[int, int], ...]:
+        """Where the query's words stand in `passage`."""
+        spans: list[tuple[int, int]] = []
+        for start, end in sorted(
+            term[1:3] for term in scan(self.passage, only=self.explanation.matched)
+        ):
+            if spans and start <= spans[-1][1]:
+                start, end = spans[-1][0], max(end, spans.pop()[1])
+            spans.append((start, end))
+        return tuple(spans)
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score}, relevant={self.relevant}, passage={self.passage!r})"
@@ -54,20 +68,12 @@ class Hits(list[Hit]):
         self.credited: list[str] = []
 
 
-def _highlights(passage: str, matched: frozenset[str]) -> tuple[tuple[int, int], ...]:
-    spans: list[tuple[int, int]] = []
-    for start, end in sorted(term[1:3] for term in scan(passage, only=matched)) if matched else ():
-        if spans and start <= spans[-1][1]:
-            start, end = spans[-1][0], max(end, spans.pop()[1])
-        spans.append((start, end))
-    return tuple(spans)
-
-
 def _hits(
     sql: Sql, workspace: Workspace, best: list[Scored], scope: Scope, now: float
 ) -> dict[int, Hit]:
     rows, hits = memories.by_keys(sql, [scored.match.found.memory for scored in best]), {}
     described = describe(sql, workspace, rows, now, private=Privacy.P0 in scope.levels)
+    halves = partners(sql, workspace, rows, scope)
     for scored, row, given in zip(best, rows, described, strict=True):
         found = scored.match.found
         passage = unicodedata.normalize("NFC", given["text"][found.start : found.stop])
@@ -76,8 +82,7 @@ def _hits(
             score=round(scored.score, 4),
             relevant=scored.relevant,
             passage=passage,
-            highlights=_highlights(passage, scored.match.matched),
-            partner=partner(sql, workspace, row, scope),
+            partner=halves.get(row.key),
             explanation=scored.explain(),
         )
     return hits

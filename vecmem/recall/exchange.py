@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from vecmem.store import memories, search
@@ -27,30 +28,47 @@ def _asks(text: str) -> bool:
     return any(mark in text[-200:] for mark in "?？")
 
 
-def partner(sql: Sql, workspace: Workspace, turn: Row, scope: Scope) -> Partner | None:
-    if turn.thread is None:
-        return None
-    turn, readable = workspace.keys.open(sql, turn), Scope(levels=scope.levels)
-    speaker = (turn.speaker or "").lower()
-    roles = speaker in ("user", "assistant")
-    before, after = search.around(
-        sql, turn.project, turn.thread, turn.position, turn.key, REACH if roles else 1
-    )
+def _speaker(row: Row) -> str:
+    return (row.speaker or "").lower()
 
-    def other(keys: list[int]) -> Row | None:
-        for key in keys:
-            row = workspace.keys.open(sql, memories.by_keys(sql, [key])[0])
-            if not roles or row.speaker != turn.speaker:
-                return row if memories.among(sql, readable, [key]) else None
-        return None
 
-    role, found = "question", None if speaker == "user" else other(before)
-    if not (found and (roles or _asks(found.text))):
-        role, found = (
-            "answer",
-            other(after[:1]) if speaker == "user" or (not roles and _asks(turn.text)) else None,
+def _other_half(turn: Row, before: Row | None, after: Row | None) -> tuple[str, Row | None]:
+    if _speaker(turn) == "user":
+        return "answer", after if after and _speaker(after) != "user" else None
+    if before and (_speaker(before) == "user" or _asks(before.text)):
+        return "question", before
+    return "answer", after if _speaker(turn) != "assistant" and _asks(turn.text) else None
+
+
+def partners(
+    sql: Sql, workspace: Workspace, rows: Iterable[Row], scope: Scope
+) -> dict[int, Partner]:
+    """The other half of each turn that has one which the reader may see."""
+    turns = {row.key: workspace.keys.open(sql, row) for row in rows if row.thread is not None}
+    if not turns:
+        return {}
+    agents = {key for key, turn in turns.items() if _speaker(turn) == "assistant"}
+    around = search.around(sql, turns, REACH if agents else 1)
+    near = {
+        key
+        for turn, (before, after) in around.items()
+        for key in (*before[: REACH if turn in agents else 1], *after[:1])
+    }
+    readable = memories.among(sql, Scope(levels=scope.levels), near)
+    known = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, readable)}
+    found = {}
+    for key, (before, after) in around.items():
+        earlier = (known.get(other) for other in before)
+        question = next(
+            (
+                row
+                for row in earlier
+                if not (row and key in agents and _speaker(row) == "assistant")
+            ),
+            None,
         )
-    if found is None:
-        return None
-    text = found.text if len(found.text) <= MAX_CHARACTERS else f"{found.text[:MAX_CHARACTERS]}…"
-    return Partner(found.id, role, found.speaker, text)
+        role, other = _other_half(turns[key], question, known.get(after[0]) if after else None)
+        if other:
+            cut = "…" * (len(other.text) > MAX_CHARACTERS)
+            found[key] = Partner(other.id, role, other.speaker, other.text[:MAX_CHARACTERS] + cut)
+    return found

@@ -1,4 +1,8 @@
-"""Collect the candidates for a query from every index, and have them scored."""
+"""Collect the candidates for a query from every index, and have them scored.
+
+Cosines and postings are cheap, and rows are dear. So chunks are first ranked by a rough blend
+of the two, and only the best are fetched and scored in full.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +10,17 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from vecmem.active_model import ModelInfo
 from vecmem.clock import DAY
 from vecmem.recall import periods, scoring
-from vecmem.recall.keywords import Keys, Postings
+from vecmem.recall.keywords import Floats, Keys, Postings
 from vecmem.recall.query import Query
 from vecmem.recall.relevance import SUPPORTING, is_relevant
 from vecmem.recall.scoring import Match, Scored
 from vecmem.records import Place
-from vecmem.store import chunks, search
+from vecmem.store import chunks, nearest, search
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.store.search import Found
@@ -23,22 +29,22 @@ if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
     from vecmem.privacy.index import SealedIndex
 
-REACH = 2  # turns either side
+REACH = 3  # turns either side: two of context, for a neighbour as well
 _NOTES = 6  # candidates that are notes, however many turns rank above them
-_LIVE = (Place.HOT, Place.PENDING)
+POOL = 12  # cosines taken from each of the two indexes, for each candidate wanted
 
 
 class Effort(NamedTuple):
-    """How many candidates each index gives, and how many turns get their neighbours."""
+    """Candidates by the blend and by keywords alone, and how many turns get their neighbours."""
 
-    by_meaning: int
+    blended: int
     by_keyword: int
     in_context: int
     cold: bool = True  # whether archived memories take part at all
 
     @classmethod
     def for_limit(cls, limit: int) -> Effort:
-        return cls(max(50, limit * 3 // 2), max(80, limit * 2), max(20, limit))
+        return cls(max(40, limit * 2), max(10, limit), max(12, limit))
 
 
 class Search:
@@ -55,8 +61,7 @@ class Search:
         sealed: SealedIndex | None = None,
     ) -> None:
         self._sql, self._scope, self._effort = sql, scope, effort
-        self.query, self.vector = query, vector
-        self._scale = model.similarity if model else float
+        self.query, self._vector, self._model = query, vector, model
         self._archive: Cosines | None = None
         self._sealed = sealed
         self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
@@ -65,14 +70,27 @@ class Search:
 
         cold = effort.cold and chunks.any_in(sql, Place.ARCHIVED)
         self._tables = [chunks.WORDS[place] for place in (Place.HOT, Place.ARCHIVED)[: 1 + cold]]
-        self._postings = Postings(sql, self._tables, query.weights)
-        if sealed:
-            self._postings.include(sealed.holders)
-        size = chunks.count(sql) if effort.cold else chunks.count(sql, *_LIVE)
+        self._postings = Postings(
+            sql, self._tables, query.weights, sealed.holders if sealed else {}
+        )
+        size = (
+            chunks.count(sql)
+            if cold or not chunks.any_in(sql, Place.ARCHIVED)
+            else chunks.count(sql, Place.HOT, Place.PENDING)
+        )
         self.keywords = scoring.weigh(query, self._postings.holders, size)
+        # A speaker's name counts for notes but not for turns, and either may be wanted.
+        self._shares = self._postings.shares(
+            self.keywords.for_turns
+            | {name: self.keywords.for_notes.get(name, 0) / 4 for name in query.names}
+        )
+        self._ranked = self._shares.ranked()
         self._by_keyword()
-        self.cold_match = any(found.place == Place.ARCHIVED for found in self._found.values())
-        self._by_meaning()
+        self._by_blend()
+        self._by_cues()
+        self.cold_match = cold and bool(
+            self._first_in_scope(self._postings.cold_holders(), 1, scope)
+        )
 
     def _add(self, found: Iterable[Found]) -> None:
         for chunk in found:
@@ -85,11 +103,8 @@ class Search:
         found: list[Found] = []
         start, size = 0, count
         while len(found) < count and start < len(ranked):
-            batch = ranked[start : start + size].tolist()
-            order = {key: place for place, key in enumerate(batch)}
-            found += sorted(
-                search.chunks_in_scope(self._sql, batch, scope, self.vector),
-                key=lambda c: order[c.chunk],
+            found += search.chunks_in_scope(
+                self._sql, ranked[start : start + size].tolist(), scope, self._vector
             )
             start, size = start + size, size * 3
         return found[:count]
@@ -99,37 +114,11 @@ class Search:
         scope, period = self._scope, self.query.period
         if period is None:
             return [(scope, 1)]
-        since, until = (
-            period.start - periods.DAYS_BEFORE * DAY,
-            period.end + periods.DAYS_AFTER * DAY,
-        )
+        since = period.start - periods.DAYS_BEFORE * DAY
+        until = period.end + periods.DAYS_AFTER * DAY
         since = since if scope.since is None else max(since, scope.since)
         until = until if scope.until is None else min(until, scope.until)
         return [(scope, 1), (scope._replace(since=since, until=until), 2)]
-
-    def _by_keyword(self) -> None:
-        shares, count = self.keywords.for_notes, self._effort.by_keyword
-        if self.query.names:
-            shares = {
-                term: share / (4 if term in self.query.names else 1)
-                for term, share in shares.items()
-            }
-        ranked = self._postings.ranked(shares)
-        for scope, part in self._views():
-            self._add(self._first_in_scope(ranked, count // part, scope))
-        if len(ranked) > count and self._crowded(self._found.values()):
-            self._add(
-                self._first_in_scope(ranked[: count * 8], _NOTES, self._scope._replace(turns=False))
-            )
-        # Only the newest holders of a common word were read. Reach the older ones where they
-        # matter: when they hold every such word, or when too little else was found.
-        common = sorted(self._postings.common)
-        groups = [common] if len(common) > 1 and self.vector is None else []
-        groups += [[term] for term in common] if len(self._found) < count else []
-        for terms in groups:
-            for table in self._tables:
-                keys = search.holding_all(self._sql, table, terms, self._scope, count)
-                self._add(search.chunks_in_scope(self._sql, keys, self._scope, self.vector))
 
     def _crowded(self, found: Iterable[Found]) -> bool:
         """Whether turns may have taken the places of notes."""
@@ -140,47 +129,96 @@ class Search:
             and search.has_notes(self._sql, self._scope)
         )
 
-    def _nearest(self, vector: bytes, scope: Scope, count: int) -> None:
-        near = search.nearest(self._sql, vector, scope, count)
-        floor = near[-1].cosine or 0 if len(near) == count else -1
-        self._add(near)
-        if self._scale(floor) >= SUPPORTING and self._crowded(near):
-            self._add(search.nearest(self._sql, vector, scope._replace(turns=False), _NOTES))
-        if self._sealed and self._sealed_cosines is not None:
-            closer = (self._sealed_cosines > floor).nonzero()[0]
-            ranked = self._sealed.keys[closer[(-self._sealed_cosines[closer]).argsort()]]
-            self._add(self._first_in_scope(ranked, count, scope))
+    def _by_keyword(self) -> None:
+        """Reaches what has no cosine at hand: all of it without a model, else cold or pending."""
+        alone = self._vector is None
+        count = self._effort.by_keyword + self._effort.blended * alone
+        for scope, part in self._views():
+            self._add(self._first_in_scope(self._ranked, count // part, scope))
+        if alone and len(self._ranked) > count and self._crowded(self._found.values()):
+            self._add(self._first_in_scope(self._ranked, _NOTES, self._scope._replace(turns=False)))
+        # Only the newest holders of a very common word were read. Reach the older ones if
+        # too little else was found.
+        for term in sorted(self._postings.common) if len(self._found) < count else ():
+            for table in self._tables:
+                keys = search.holding(self._sql, table, term, self._scope, count)
+                self._add(search.chunks_in_scope(self._sql, keys, self._scope, self._vector))
 
-    def _by_meaning(self) -> None:
-        query, count = self.query, self._effort.by_meaning
-        if self.vector is not None:
-            for scope, part in self._views():
-                self._nearest(self.vector, scope, count // part)
-        if not query.subject and (query.period or query.speakers):
-            scope = self._views()[-1][0]
-            if query.period:
-                scope = scope._replace(until=min(scope.until or query.period.end, query.period.end))
-            for speaker in (
-                sorted(query.speakers) if query.speakers and not scope.speaker else [scope.speaker]
-            ):
-                self._add(
-                    search.newest(self._sql, scope._replace(speaker=speaker), count, self.vector)
+    def _best_of(self, keys: Keys, cosines: Floats, count: int, scope: Scope) -> list[Found]:
+        trust = max(self.query.readable, scoring.UNREADABLE_TRUST) * (
+            self._model.stretch if self._model else 1
+        )
+        rough = cosines * trust + scoring.KEYWORD * self._shares.of(keys)
+        return self._first_in_scope(keys[np.argsort(-rough)], count, scope)
+
+    def _hot_best(self, vector: bytes, count: int, scope: Scope) -> list[Found]:
+        pool, found = count * POOL, list[Found]()
+        for near in nearest.pools(self._sql, vector, scope, pool, self._ranked[:pool].tolist()):
+            keys, cosines = (
+                np.array([key for key, _ in near], np.int64),
+                np.array([c for _, c in near], np.float32),
+            )
+            if self._sealed and self._sealed_cosines is not None:
+                keys, cosines = (
+                    np.append(keys, self._sealed.keys),
+                    np.append(cosines, self._sealed_cosines),
                 )
+            if len(found := self._best_of(keys, cosines, count, scope)) == count:
+                break
+        return found
 
-    def add_archive(self, cosines: Cosines) -> None:
-        self._archive = cosines
+    def _by_blend(self) -> None:
+        if self._vector is None or self._model is None:
+            return
+        for scope, part in self._views():
+            found = self._hot_best(self._vector, self._effort.blended // part, scope)
+            self._add(found)
+            weakest = min((chunk.cosine for chunk in found if chunk.cosine is not None), default=-1)
+            close = self._model.similarity(weakest) >= SUPPORTING or len(self._ranked) > len(found)
+            if part == 1 and len(found) == self._effort.blended and close and self._crowded(found):
+                self._add(self._hot_best(self._vector, _NOTES, scope._replace(turns=False)))
+
+    def _by_cues(self) -> None:
+        """A query that names only a time or a speaker gets the newest of those."""
+        query, scope = self.query, self._views()[-1][0]
+        if query.subject or not (query.period or query.speakers):
+            return
+        if query.period:
+            scope = scope._replace(until=min(scope.until or query.period.end, query.period.end))
+        speakers: list[str | None] = (
+            [scope.speaker] if scope.speaker or not query.speakers else [*sorted(query.speakers)]
+        )
+        for speaker in speakers:
+            self._add(
+                search.newest(
+                    self._sql, scope._replace(speaker=speaker), self._effort.blended, self._vector
+                )
+            )
+
+    def add_archive(self, archive: Cosines) -> None:
+        self._archive = archive
         self._matches = {
             key: m for key, m in self._matches.items() if m.found.place != Place.ARCHIVED
         }
         for scope, part in self._views():
-            self._add(self._first_in_scope(cosines.ranked, self._effort.by_meaning // part, scope))
+            found = self._best_of(
+                archive.keys, archive.cosines, self._effort.blended // part, scope
+            )
+            self._add(found)
+            if len(found) == self._effort.blended and self._crowded(found):
+                self._add(
+                    self._best_of(
+                        archive.keys, archive.cosines, _NOTES, scope._replace(turns=False)
+                    )
+                )
 
     def _best(self) -> dict[int, Match]:
+        scale = self._model.similarity if self._model else float
         for key, found in self._found.items():
             if key not in self._matches:
                 if self._archive and found.place == Place.ARCHIVED:
                     found = found._replace(cosine=self._archive.of(key))
-                self._matches[key] = scoring.match(found, self.query, self.keywords, self._scale)
+                self._matches[key] = scoring.match(found, self.query, self.keywords, scale)
         return scoring.best_chunks(self._matches.values())
 
     def _neighbours(self, best: dict[int, Match]) -> dict[int, dict[int, int | None]]:
@@ -188,21 +226,18 @@ class Search:
         turns = [match for match in best.values() if match.found.thread is not None]
         turns.sort(key=lambda match: -match.own * (1 + sum(scoring.cues(match.found, self.query))))
         layout: dict[int, dict[int, int | None]] = {}
-        for turn in turns[: self._effort.in_context]:
-            at_turn = turn.found.project, turn.found.thread, turn.found.position, turn.found.memory
-            before, after = search.around(self._sql, *at_turn, REACH + 1)
-            padding: list[int | None] = [None] * (REACH + 1)
-            line = [
-                *[*before, *padding][REACH::-1],
-                turn.found.memory,
-                *[*after, *padding][: REACH + 1],
-            ]
+        padding: list[int | None] = [None] * REACH
+        anchors = [match.found.memory for match in turns[: self._effort.in_context]]
+        for turn, (before, after) in search.around(self._sql, anchors, REACH).items():
+            line = [*[*before, *padding][REACH - 1 :: -1], turn, *[*after, *padding][:REACH]]
             for at, key in enumerate(line):
                 if key is not None:
-                    offsets = (o for o in scoring.NEIGHBOURS if 0 <= at + o < len(line))
-                    layout.setdefault(key, {}).update({o: line[at + o] for o in offsets})
+                    beside = layout.setdefault(key, {})
+                    for offset in scoring.NEIGHBOURS:
+                        if 0 <= at + offset <= 2 * REACH:
+                            beside[offset] = line[at + offset]
         if unseen := layout.keys() - best.keys():
-            self._add(search.openings(self._sql, unseen, self._scope, self.vector))
+            self._add(search.openings(self._sql, unseen, self._scope, self._vector))
         return layout
 
     def scored(self) -> dict[int, Scored]:

@@ -3,52 +3,71 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.store import search
+from vecmem.records import Place
+from vecmem.store import chunks, search
 from vecmem.store.database import Sql
 
 Keys = NDArray[np.int64]
+Floats = NDArray[np.float32]
 
 # A word in more chunks than this is too common to pick candidates by; it still counts in
 # the score of those that other words, or meaning, pick.
-COMMON = 2_000
+COMMON = 10_000
+_STEPS = 30_000  # shares are kept as 16-bit numbers, which numpy sorts in linear time
+
+
+class Shares(NamedTuple):
+    """How much of a query each chunk holds, by its key. The last entry stands for all later keys."""
+
+    steps: NDArray[np.uint16]
+
+    def of(self, keys: Keys) -> Floats:
+        return np.asarray(self.steps.take(keys, mode="clip") / np.float32(_STEPS), np.float32)
+
+    def ranked(self) -> Keys:
+        """The chunks that hold any of it, best first; the newest first among equals."""
+        keys = np.flatnonzero(self.steps != 0)
+        return keys[np.argsort(self.steps[keys], kind="stable")[::-1]]
 
 
 class Postings:
-    """For each term, how many chunks hold it and which."""
+    """For each term, how many chunks hold it and which. `sealed` are those in no index on disk."""
 
-    def __init__(self, sql: Sql, tables: Sequence[str], terms: Iterable[str]) -> None:
+    def __init__(
+        self, sql: Sql, tables: Sequence[str], terms: Iterable[str], sealed: Mapping[str, Keys]
+    ) -> None:
         self.holders: dict[str, float] = {}
         self.common: set[str] = set()
         self._keys: dict[str, list[Keys]] = {}
+        self._cold: list[Keys] = [np.empty(0, np.int64)]
         for term in terms:
-            self.holders[term], self._keys[term] = 0, []
+            self._keys[term] = [sealed[term]] if term in sealed else []
+            self.holders[term] = len(sealed.get(term, ()))
             for table in tables:
                 if listed := search.postings(sql, table, term, COMMON):
-                    self._add(term, np.fromstring(listed, np.int64, sep=","))
+                    self._add(term, np.fromstring(listed, np.int64, sep=","), table)
 
-    def include(self, holders: Mapping[str, Keys]) -> None:
-        """Add chunks that no index on disk has."""
-        for term in self._keys.keys() & holders.keys():
-            self._keys[term].append(holders[term])
-            self.holders[term] += len(holders[term])
-
-    def _add(self, term: str, keys: Keys) -> None:
+    def _add(self, term: str, keys: Keys, table: str) -> None:
         self._keys[term].append(keys)
+        if table == chunks.WORDS[Place.ARCHIVED]:
+            self._cold.append(keys)
         if len(keys) < COMMON:
             self.holders[term] += len(keys)
         else:  # only the newest were read; the older chunks are taken to be like them
             self.common.add(term)
             self.holders[term] += len(keys) * float(keys[0] / (keys[0] - keys[-1] + 1))
 
-    def ranked(self, shares: Mapping[str, float]) -> Keys:
-        """Chunks by the share of the query that they hold; the newest first among equals."""
-        lists = [(keys, share) for term, share in shares.items() for keys in self._keys[term]]
-        if not lists:
-            return np.empty(0, np.int64)
-        keys, where = np.unique(np.concatenate([keys for keys, _ in lists]), return_inverse=True)
-        weights = np.repeat([share for _, share in lists], [len(keys) for keys, _ in lists])
-        return keys[np.argsort(np.bincount(where, weights), kind="stable")[::-1]]
+    def cold_holders(self) -> Keys:
+        return np.concatenate(self._cold)
+
+    def shares(self, of_terms: Mapping[str, float]) -> Shares:
+        lists = [(keys, share) for term, share in of_terms.items() for keys in self._keys[term]]
+        steps = np.zeros(max((int(keys.max()) for keys, _ in lists), default=0) + 2, np.uint16)
+        for keys, share in lists:
+            steps[keys] += max(1, round(share * _STEPS))
+        return Shares(steps)

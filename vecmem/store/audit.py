@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from vecmem.store.database import Sql, column, keys_json, one, rows
+from vecmem.store.database import Sql, column, keys_json, one
 
 
 def structural_faults(sql: Sql) -> list[str]:

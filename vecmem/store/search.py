@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vecmem.store import memories, projects, vectors
+from vecmem.store import memories
 from vecmem.store.database import Sql, column, keys_json, one, rows
 from vecmem.store.scope import Scope
 
-# Up to this many chunks, comparing every float vector is as quick as going through the bits.
-EXACT_UP_TO = 1_000
-SHORTLIST_FACTOR, MAX_K = 10, 4_096
-# From the distance of the fourth nearest, the number within reach grows about e-fold for
-# each 1.8% of the bits.
-_PROBE, _MARGIN = 4, 0.018
 MAX_SPEAKERS = 500
-_JOINED = "chunks c CROSS JOIN memories m ON m.key = c.memory"
 
 
 class Found(NamedTuple):
@@ -46,7 +38,8 @@ def _found(
             m.project, m.thread, m.position, m.speaker, m.created_at,
             CASE WHEN :vector IS NOT NULL THEN
                 (SELECT 1 - vec_distance_cosine(vector, :vector) FROM vectors WHERE chunk = c.key) END
-        FROM {_JOINED} WHERE {picked} IN (SELECT value FROM json_each(:keys)) AND {where}"""
+        FROM json_each(:keys) j CROSS JOIN chunks c ON {picked} = j.value
+        CROSS JOIN memories m ON m.key = c.memory WHERE {where}"""
     return [
         Found._make(row)
         for row in sql.execute(query, values | {"vector": vector, "keys": keys_json(keys)})
@@ -56,6 +49,7 @@ def _found(
 def chunks_in_scope(
     sql: Sql, chunks: Iterable[int], scope: Scope, vector: bytes | None
 ) -> list[Found]:
+    """In the order given."""
     return _found(sql, "c.key", scope, vector, chunks)
 
 
@@ -71,101 +65,38 @@ def postings(sql: Sql, table: str, term: str, limit: int) -> str:
     return one(sql, query, (_quoted(term), limit)) or ""
 
 
-def holding_all(sql: Sql, table: str, terms: Iterable[str], scope: Scope, limit: int) -> list[int]:
-    """The newest chunks in scope that hold every one of these terms."""
+def holding(sql: Sql, table: str, term: str, scope: Scope, limit: int) -> list[int]:
+    """The newest chunks in scope that hold a term."""
     where, values = scope.where()
     query = f"""SELECT c.key FROM {table} w CROSS JOIN chunks c ON c.key = w.rowid
         CROSS JOIN memories m ON m.key = c.memory
-        WHERE {table} MATCH :terms AND {where} ORDER BY w.rowid DESC LIMIT :limit"""
-    return column(sql, query, values | {"terms": " ".join(map(_quoted, terms)), "limit": limit})
+        WHERE {table} MATCH :term AND {where} ORDER BY w.rowid DESC LIMIT :limit"""
+    return column(sql, query, values | {"term": _quoted(term), "limit": limit})
 
 
 def _quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
 
-def _hot_chunks(scope: Scope) -> tuple[str, dict[str, object]]:
-    where, values = scope.where()
-    joined = "memories m CROSS JOIN chunks c INDEXED BY chunks_by_memory ON c.memory = m.key"
-    return f"SELECT c.key FROM {joined} WHERE c.place = 'hot' AND {where}", values
+def _beside(side: str, order: str) -> str:
+    return f"""(SELECT group_concat(key) FROM (SELECT key FROM memories
+        WHERE project = t.project AND thread = t.thread AND position {side}= t.position
+            AND (position {side} t.position OR key {side} t.key)
+        ORDER BY position {order}, key {order} LIMIT :reach))"""
 
 
-def _by_bits(sql: Sql, vector: bytes, scope: Scope, wanted: int, exhaustive: bool) -> list[int]:
-    """About `wanted` chunks whose sign bits are nearest."""
-    (bits,) = vectors.sign_bits(sql, [vector])
-    values: dict[str, object] = {"bits": bits, "k": wanted}
-    match = "FROM hot_index WHERE bits MATCH vec_bit(:bits) AND k = :k"
-    if scope.turns is not None:
-        match += f" AND turn = {int(scope.turns)}"
-    if exhaustive:  # only `rowid IN` and the index's own columns filter before its top-k
-        eligible, more = _hot_chunks(scope)
-        return column(sql, f"SELECT rowid {match} AND rowid IN ({eligible})", values | more)
-    if scope.projects is not None and set(scope.projects) != projects.names(sql).keys():
-        match += f" AND project IN ({','.join(map(str, scope.projects))})"
-    # sqlite-vec's time grows with k unless a distance bound thins the rows first, so a small
-    # search finds the bound for the large one.
-    nearest = column(sql, f"SELECT distance {match}", values | {"k": _PROBE})
-    width = len(bits) * 8
-    step = max(1, round(width * _MARGIN * math.log(wanted / _PROBE)))
-    bound = nearest[-1] + step if len(nearest) == _PROBE else width
-    while True:
-        found = column(sql, f"SELECT rowid {match} AND distance <= :bound", values | {"bound": bound})
-        if len(found) * 2 >= wanted or bound >= width:
-            return found
-        bound, step = bound + step, step * 2
+_AROUND = f"""SELECT t.key, {_beside("<", "DESC")}, {_beside(">", "ASC")}
+    FROM json_each(:keys) j CROSS JOIN memories t ON t.key = j.value WHERE t.thread IS NOT NULL"""
 
 
-def _closest(sql: Sql, chunks: str, values: dict[str, object], vector: bytes) -> list[tuple[int, float]]:
-    query = f"""SELECT chunk, 1 - vec_distance_cosine(vector, :vector) FROM vectors
-        WHERE chunk IN ({chunks}) ORDER BY 2 DESC"""
-    return rows(sql, query, values | {"vector": vector})
+def around(sql: Sql, turns: Iterable[int], reach: int) -> dict[int, tuple[list[int], list[int]]]:
+    """The memories before and after each turn in its thread, nearest first."""
 
+    def listed(keys: str | None) -> list[int]:
+        return list(map(int, keys.split(","))) if keys else []
 
-def _every_one(sql: Sql, vector: bytes, scope: Scope) -> list[tuple[int, float]] | None:
-    """Exact cosines with at least all that is in scope, if that is little enough."""
-    if not one(sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}"):
-        return rows(sql, "SELECT chunk, 1 - vec_distance_cosine(vector, ?) FROM vectors ORDER BY 2 DESC", (vector,))
-    eligible, values = _hot_chunks(scope)
-    if scope.filtered and not one(sql, f"{eligible} LIMIT 1 OFFSET {EXACT_UP_TO}", values):
-        return _closest(sql, eligible, values, vector)
-    return None
-
-
-def _first_in_scope(sql: Sql, ranked: list[tuple[int, float]], scope: Scope, count: int) -> list[Found]:
-    found: list[Found] = []
-    start, size = 0, count
-    while len(found) < count and start < len(ranked):
-        cosines = dict(ranked[start : start + size])
-        found += [Found(*row[:-1], cosines[row.chunk]) for row in chunks_in_scope(sql, cosines, scope, None)]
-        start, size = start + size, size * 4
-    return sorted(found, key=lambda chunk: -(chunk.cosine or 0))[:count]
-
-
-def nearest(sql: Sql, vector: bytes, scope: Scope, count: int) -> list[Found]:
-    """The `count` chunks of the hot index that are nearest to a vector, nearest first."""
-    if (exact := _every_one(sql, vector, scope)) is not None:
-        return _first_in_scope(sql, exact, scope, count)
-    wanted = min(count * SHORTLIST_FACTOR, MAX_K)
-    for exhaustive in (False, True):
-        shortlist = _by_bits(sql, vector, scope, wanted, exhaustive)
-        ranked = _closest(sql, "SELECT value FROM json_each(:keys)", {"keys": keys_json(shortlist)}, vector)
-        found = _first_in_scope(sql, ranked, scope, count)
-        # Too few: what the scope leaves out has crowded the shortlist.
-        if len(found) >= count or len(shortlist) * 2 < wanted:
-            break
-    return found
-
-
-def around(
-    sql: Sql, project: int, thread: str | None, position: int | None, key: int, reach: int
-) -> tuple[list[int], list[int]]:
-    """The memories before and after a turn in its thread, nearest first."""
-    query = """SELECT key FROM memories WHERE project = ? AND thread = ? AND (position, key) {0} (?, ?)
-        ORDER BY position {1}, key {1} LIMIT ?"""
-    values = (project, thread, position, key, reach)
-    return column(sql, query.format("<", "DESC"), values), column(
-        sql, query.format(">", "ASC"), values
-    )
+    found = rows(sql, _AROUND, {"keys": keys_json(turns), "reach": reach})
+    return {key: (listed(before), listed(after)) for key, before, after in found}
 
 
 def has_notes(sql: Sql, scope: Scope) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 from vecmem import clock
 from vecmem.errors import brief, invalid
@@ -30,6 +31,7 @@ def _from_epoch(value: float) -> datetime:
     return clock.moment(value)
 
 
+@lru_cache(maxsize=1_000)  # every turn of a conversation may carry the same one
 def _from_words(written: str) -> datetime:
     from dateutil import parser
 

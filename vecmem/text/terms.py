@@ -20,10 +20,8 @@ MAX_TERM_LENGTH = 64
 WHOLE_IDENTIFIER = 0.6
 SINGLE_CHARACTER = 0.3
 
-_ASCII_WORD = (
-    r"(?P<word>(?P<mark>(?<![\w.-])(?:--|\.))?{0}+(?:(?:[-./:@]|_+|::){0}+)*(?:\+\+|#(?!\w))?)"
-)
-_ASCII_TOKEN = re.compile(_ASCII_WORD.format("[A-Za-z0-9]"))
+_WORD = r"(?P<word>(?P<mark>(?<![\w.-])(?:--|\.))?{0}+(?:(?:[-./:@]|_+|::){0}+)*(?:\+\+|#(?!\w))?)"
+_ASCII_TOKEN = re.compile(_WORD.format("[A-Za-z0-9]"))
 _PIECE = re.compile(r"[^-./:@_]+")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _NUMBER = re.compile(r"v?\d+(?:[.:]\d+)+")
@@ -45,7 +43,7 @@ def _unicode_token() -> re.Pattern[str]:
     others = cjk.HANGUL + cjk.HAN + cjk.HIRAGANA + cjk.KATAKANA + unspaced
     letter = rf"(?:[^\W_{others}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
     return re.compile(
-        _ASCII_WORD.format(letter).replace(r"(?!\w)", "(?![A-Za-z0-9])")
+        _WORD.format(letter).replace(r"(?!\w)", "(?![A-Za-z0-9])")
         + f"|(?P<hangul>[{cjk.HANGUL}]+)|(?P<han>[{cjk.HAN}]+)|(?P<hiragana>[{cjk.HIRAGANA}]+)"
         + f"|(?P<unspaced>[{cjk.KATAKANA}]+|[{unspaced}]+)"
     )
@@ -101,9 +99,13 @@ def _run_terms(script: str, run: str, query: bool) -> Iterator[Term]:
         yield Term(text, start, end, SINGLE_CHARACTER if weak else 1.0)
 
 
+def _is_shouting(text: str) -> bool:
+    return text.isupper() and text.count(" ") > 2
+
+
 def scan(text: str, *, query: bool = False, only: Container[str] | None = None) -> Iterator[Term]:
     """Every term of a text, in order. Offsets count characters of the text in NFC form."""
-    shouting = text.isupper() and text.count(" ") > 2
+    shouting = _is_shouting(text)
     plain = text.isascii()
     pattern = _ASCII_TOKEN if plain else _unicode_token()
     for match in pattern.finditer(text if plain else unicodedata.normalize("NFC", text)):
@@ -119,4 +121,10 @@ def scan(text: str, *, query: bool = False, only: Container[str] | None = None) 
 
 def index_terms(text: str) -> str:
     """What the keyword index holds for a text: its terms, separated by spaces."""
-    return " ".join([term.text for term in scan(text)])
+    if not text.isascii():
+        return " ".join([term.text for term in scan(text)])
+    # The same as `scan` gives, without working out where each term stands.
+    shouting, words = _is_shouting(text), _ASCII_TOKEN.findall(text)
+    return " ".join(
+        [term.text for word, mark in words for term in _word_terms(word, mark, shouting)]
+    )

@@ -1,0 +1,68 @@
+"""What hooks and servers call."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from vecmem.api.base import Base
+from vecmem.records import CURRENT
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from vecmem.context.handoffs import Handoff
+    from vecmem.context.injection import HotContext
+    from vecmem.records import ProjectChoice
+    from vecmem.storing import Stored
+
+
+class Agents(Base):
+    def hot_context(
+        self,
+        prompt: str | None = None,
+        *,
+        session: str | None = None,
+        start: bool | None = None,
+        holding: Iterable[str] | None = None,
+        limit: int | None = None,
+        max_bytes: int | None = None,
+    ) -> HotContext:
+        """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
+
+        A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
+        still has. `start=True` with a prompt gives both parts.
+        """
+        from vecmem.context.injection import hot_context
+
+        start = prompt is None if start is None else start
+        return hot_context(
+            self._workspace,
+            prompt,
+            session=session,
+            start=start,
+            holding=holding,
+            limit=limit,
+            max_bytes=max_bytes,
+        )
+
+    def import_brief(
+        self, source: str, brief: object, *, project: ProjectChoice = CURRENT
+    ) -> Stored:
+        """Store another agent's brief, as text or JSON, as an episodic memory."""
+        from vecmem.context.handoffs import import_brief
+
+        return import_brief(self._workspace, source, brief, project)
+
+    def handoff(
+        self, summary: str, *, title: str | None = None, ids: Sequence[str] = ()
+    ) -> Handoff:
+        """Write a summary under docs/handoffs, and have the next conversation told of it."""
+        from vecmem.context.handoffs import handoff
+
+        return handoff(self._workspace, summary, title, [ids] if isinstance(ids, str) else ids)
+
+    def warm(self) -> bool:
+        """Load the model now, so that the first recall is quick. False if there is none."""
+        from vecmem.recall import answer  # noqa: F401
+
+        return self._workspace.model([]) is not None

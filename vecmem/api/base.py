@@ -1,0 +1,97 @@
+"""Opening and closing, and the folder that a store is seen from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from vecmem.active_model import ModelSlot
+from vecmem.archive.folder import recover
+from vecmem.home import resolve_home
+from vecmem.workspace import Workspace, working_folder
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from vecmem.config import Config
+    from vecmem.projects import Project
+
+PathLike = str | os.PathLike[str]
+
+
+class Base:
+    def __init__(
+        self,
+        home: PathLike | None = None,
+        *,
+        cwd: PathLike | None = None,
+        model: PathLike | None = None,
+        download: bool = True,
+    ) -> None:
+        named = os.fspath(model or os.environ.get("VECMEM_MODEL", "")) or None
+        self._untouched = Workspace(
+            resolve_home(home), working_folder(cwd), ModelSlot(named, download)
+        )
+        self._recovered = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._untouched.close()
+
+    @property
+    def _workspace(self) -> Workspace:
+        if not self._recovered:
+            recover(self._untouched)
+            self._recovered = True
+        return self._untouched
+
+    def _path(self, path: PathLike) -> Path:
+        return self.cwd / Path(path).expanduser()
+
+    @property
+    def home(self) -> Path:
+        return self._untouched.home
+
+    @property
+    def cwd(self) -> Path:
+        return self._untouched.folder
+
+    @property
+    def config(self) -> Config:
+        return self._untouched.config
+
+    def at(self, cwd: PathLike) -> Self:
+        """The same store and loaded model, seen from another folder."""
+        from copy import copy
+
+        view = copy(self)
+        view._untouched = copy(self._untouched)
+        view._untouched.folder = working_folder(cwd)
+        return view
+
+    def projects(self) -> Sequence[Project]:
+        from vecmem.projects import list_projects
+
+        return list_projects(self._workspace)
+
+    def link_project(self, name: str) -> Project:
+        """Attach the working folder, or its repository, to a project."""
+        from vecmem.projects import link_project
+
+        return link_project(self._workspace, name)
+
+    def project_name(self) -> str | None:
+        """The current project; None outside any."""
+        return self.project_of(self.cwd, create=False)
+
+    def project_of(self, folder: PathLike, *, create: bool = True) -> str | None:
+        """A folder's project, which `create` registers if it is new."""
+        from vecmem.projects import name_for
+
+        return name_for(self._workspace, working_folder(self._path(folder)), create)

@@ -1,0 +1,195 @@
+"""Storing, finding, using and forgetting memories."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from vecmem.api.base import Base, PathLike
+from vecmem.records import CURRENT
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from datetime import date
+
+    from vecmem.browsing import Detail, Listing
+    from vecmem.lifecycle import Purged
+    from vecmem.memory import Memory
+    from vecmem.recall.answer import Hits
+    from vecmem.records import Progress, ProjectChoice
+    from vecmem.storing import Reclassified, Stored
+
+
+class Remembering(Base):
+    def store(
+        self,
+        text: str,
+        id: str | None = None,
+        *,
+        project: ProjectChoice = CURRENT,
+        kind: str | None = None,
+        tags: str | Sequence[str] | None = None,
+        importance: float | None = None,
+        emotion: float | None = None,
+        privacy: str | None = None,
+        pinned: bool | None = None,
+        created_at: str | date | None = None,
+        thread: str | None = None,
+        position: int | None = None,
+        speaker: str | None = None,
+        source: str | None = None,
+        source_key: str | None = None,
+        file: PathLike | None = None,
+        supersedes: str | None = None,
+        private: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Stored:
+        """Remember a text. Onto an existing id it is an edit, and fields left out stay."""
+        given = locals() | {"file": file and os.fspath(file)}
+        from vecmem.storing import store
+
+        return store(
+            self._workspace,
+            given,
+            supersedes=supersedes,
+            private=private,
+            dry_run=dry_run,
+            progress=progress,
+        )
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 5,
+        *,
+        reinforce: bool = True,
+        layer: str = "explicit",
+        deep: bool = False,
+        rerank: bool = False,
+        project: ProjectChoice = CURRENT,
+        with_global: bool = False,
+        all_projects: bool = False,
+        kind: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        thread: str | None = None,
+        speaker: str | None = None,
+        history: bool = False,
+        private: bool = False,
+    ) -> Hits:
+        """The best matches. Up to three that are `relevant` are credited with a use."""
+        from vecmem.filters import Filters
+        from vecmem.recall.answer import recall
+
+        filters = Filters(
+            project,
+            with_global,
+            all_projects,
+            kind,
+            tags,
+            since,
+            until,
+            thread,
+            speaker,
+            history,
+            private,
+        )
+        return recall(
+            self._workspace,
+            query,
+            filters,
+            limit=limit,
+            layer=layer,
+            reinforce=reinforce,
+            deep=deep,
+            rerank=rerank,
+        )
+
+    def show(self, id: str, *, project: ProjectChoice = CURRENT, private: bool = False) -> Detail:
+        """One memory with its history and uses, even a forgotten or superseded one."""
+        from vecmem.browsing import show
+
+        return show(self._workspace, id, project, private)
+
+    def used(
+        self, ids: str | Sequence[str], layer: str = "implicit", *, project: ProjectChoice = CURRENT
+    ) -> Sequence[Memory]:
+        """Credit exactly these memories with one use each, or none if an id is wrong."""
+        from vecmem.lifecycle import used
+
+        return used(self._workspace, [ids] if isinstance(ids, str) else ids, layer, project)
+
+    def keep(self, id: str, *, undo: bool = False, project: ProjectChoice = CURRENT) -> Memory:
+        """Pin a memory, so that it never goes cold."""
+        from vecmem.lifecycle import keep
+
+        return keep(self._workspace, id, undo, project)
+
+    def forget(
+        self, id: str, *, undo: bool = False, force: bool = False, project: ProjectChoice = CURRENT
+    ) -> Memory:
+        """Hide a memory from recall and injection. A pinned one needs `force`."""
+        from vecmem.lifecycle import forget
+
+        return forget(self._workspace, id, undo, force, project)
+
+    def purge(self, id: str, *, force: bool = False, project: ProjectChoice = CURRENT) -> Purged:
+        """Destroy a memory and its history, for good. A pinned one needs `force`."""
+        from vecmem.lifecycle import purge
+
+        return purge(self._workspace, id, force, project)
+
+    def set_privacy(self, id: str, level: str, *, project: ProjectChoice = CURRENT) -> Reclassified:
+        """Change a memory's level. Raising it to P0 or P1 wipes its plain traces from the home."""
+        from vecmem.storing import set_privacy
+
+        return set_privacy(self._workspace, id, level, project)
+
+    def list(
+        self,
+        *,
+        sort: str = "newest",
+        limit: int | None = None,
+        tier: str | None = None,
+        pinned: bool = False,
+        forgotten: bool = False,
+        project: ProjectChoice = CURRENT,
+        with_global: bool = False,
+        all_projects: bool = False,
+        kind: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+        thread: str | None = None,
+        speaker: str | None = None,
+        history: bool = False,
+        private: bool = False,
+    ) -> Listing:
+        """Memories without a query. Listing is not a use."""
+        from vecmem.browsing import list_memories
+        from vecmem.filters import Filters
+
+        filters = Filters(
+            project,
+            with_global,
+            all_projects,
+            kind,
+            tags,
+            since,
+            until,
+            thread,
+            speaker,
+            history,
+            private,
+        )
+        return list_memories(
+            self._workspace,
+            filters,
+            sort=sort,
+            limit=limit,
+            tier=tier,
+            pinned=pinned,
+            forgotten=forgotten,
+        )

@@ -1,0 +1,107 @@
+"""Memories in and out."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from vecmem.api.base import Base, PathLike
+from vecmem.records import CURRENT
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import TextIO
+
+    from vecmem.backups import Backup
+    from vecmem.records import Progress, ProjectChoice
+    from vecmem.transfer.exporting import Exported, Records
+    from vecmem.transfer.importing import Imported
+    from vecmem.transfer.items import Item
+
+
+class Transfer(Base):
+    def import_records(
+        self,
+        records: Iterable[Mapping[str, Any] | Item],
+        *,
+        project: ProjectChoice = CURRENT,
+        embed: bool = True,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Add or update records. Bad ones are reported by number, and the good ones kept."""
+        from vecmem import fields
+        from vecmem.transfer.importing import import_items
+        from vecmem.transfer.items import Item, to_item
+
+        items = (r if isinstance(r, Item) else to_item(r, "", n) for n, r in enumerate(records, 1))
+        return import_items(
+            self._workspace,
+            items,
+            project=fields.project(project),
+            embed=embed,
+            dry_run=dry_run,
+            progress=progress,
+        )
+
+    def import_file(
+        self,
+        path: PathLike,
+        *,
+        project: ProjectChoice = CURRENT,
+        encoding: str | None = None,
+        embed: bool = True,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Import a file of JSON Lines, or a JSON array."""
+        from vecmem.transfer.jsonl import read_file
+
+        items = read_file(self._path(path), encoding)
+        return self.import_records(items, project=project, embed=embed, progress=progress)
+
+    def bookmark(self, key: str) -> str | None:
+        """How far a reader got with a source, as it last told `import_records`."""
+        from vecmem.store import bookmarks
+
+        with self._workspace.db.read() as sql:
+            return bookmarks.get(sql, key)
+
+    def export_records(
+        self,
+        *,
+        project: ProjectChoice = CURRENT,
+        vectors: bool = False,
+        share: bool = False,
+        include_sensitive: bool = False,
+    ) -> Records:
+        """Iterate over every memory, or one project's, as `import_records` takes them."""
+        from vecmem.transfer.exporting import Choices, Records
+
+        return Records(self._workspace, Choices(project, vectors, share, include_sensitive))
+
+    def export(
+        self,
+        target: PathLike | TextIO,
+        *,
+        project: ProjectChoice = CURRENT,
+        vectors: bool = False,
+        share: bool = False,
+        include_sensitive: bool = False,
+    ) -> Exported:
+        """Write `export_records` as JSON Lines, to a path or an open file."""
+        from vecmem.transfer.exporting import Choices, export
+
+        where = self._path(target) if isinstance(target, str | os.PathLike) else target
+        return export(self._workspace, where, Choices(project, vectors, share, include_sensitive))
+
+    def backup(self, path: PathLike = ".", *, force: bool = False) -> Backup:
+        """Write a consistent copy of everything, to a file or under a new name in a folder."""
+        from vecmem.backups import backup
+
+        return backup(self._workspace, self._path(path), force)
+
+    def restore(self, path: PathLike, *, force: bool = False) -> Backup:
+        """Make the store what a backup holds. One that has memories needs `force`."""
+        from vecmem.backups import restore
+
+        return restore(self._untouched, self._path(path), force)

@@ -1,0 +1,91 @@
+"""Looking after the store and its models."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from vecmem.api.base import Base, PathLike
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from threading import Event
+
+    from vecmem.archive.pruning import Pruned
+    from vecmem.checking import Checked
+    from vecmem.errors import VecmemError
+    from vecmem.model_choice import ModelEntry, Switched
+    from vecmem.records import Progress
+    from vecmem.status import Status
+
+
+class Upkeep(Base):
+    def init(self, *, progress: Progress | None = None) -> Status:
+        """Do now what first use would: make the home, fetch the model, embed what waits."""
+        from vecmem.embedding import embed_pending
+
+        notices: list[str] = []
+        if self._workspace.model(notices):
+            embed_pending(self._workspace, notices, progress)
+        status = self.status()
+        others = [note for note in status.attention if not (notices and "keyword-only" in note)]
+        return status._replace(attention=[*dict.fromkeys(notices), *others])
+
+    def status(self) -> Status:
+        from vecmem.status import status
+
+        return status(self._workspace)
+
+    def prune(self, *, dry_run: bool = False, progress: Progress | None = None) -> Pruned:
+        """Move cold vectors to the archive, and give their space back."""
+        from vecmem.archive.pruning import prune
+
+        return prune(
+            self._untouched if dry_run else self._workspace, dry_run=dry_run, progress=progress
+        )
+
+    def prune_if_due(self) -> Pruned | None:
+        """Prune unless some process has within `prune_every_hours`."""
+        from vecmem.archive.pruning import is_due
+
+        return self.prune() if is_due(self._workspace) else None
+
+    def run_pruner(
+        self,
+        stop: Event,
+        report: Callable[[Pruned | VecmemError], None],
+        *,
+        hours: float | None = None,
+    ) -> None:
+        """Prune now and then at intervals, until `stop` is set. A store has one pruner at most."""
+        from vecmem.archive.pruning import run_pruner
+
+        run_pruner(self._workspace, stop, report, hours)
+
+    def check(self, *, repair: bool = False, progress: Progress | None = None) -> Checked:
+        """Verify the indexes and the archive. Only `repair` changes anything."""
+        from vecmem.checking import check
+
+        return check(self._untouched, repair=repair, progress=progress)
+
+    def models(self) -> Sequence[ModelEntry]:
+        from vecmem.model_choice import list_models
+
+        return list_models(self._workspace)
+
+    def add_model(self, name: PathLike, *, progress: Progress | None = None) -> ModelEntry:
+        """Fetch a model by catalogue name, repository or folder, exporting it if need be."""
+        from vecmem.model_choice import add_model
+
+        return add_model(self._workspace, os.fspath(name), progress)
+
+    def use_model(self, name: PathLike, *, progress: Progress | None = None) -> Switched:
+        """Embed the store again with another model. Cut short, it resumes when called again."""
+        from vecmem.model_choice import use_model
+
+        return use_model(self._workspace, os.fspath(name), progress)
+
+    def remove_model(self, name: PathLike) -> ModelEntry:
+        from vecmem.model_choice import remove_model
+
+        return remove_model(self._workspace, os.fspath(name))
