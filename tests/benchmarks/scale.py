@@ -83,20 +83,27 @@ def float_scan(memory):
 
 
 def kept_of_exact(memory, queries):
-    """Against a search that compares every vector, reads every posting and scores 25 times the candidates."""
+    """Against recall with no shortcut, which compares every float vector and reads every posting.
+
+    The second figure is against one that also scores fifty times the candidates in full.
+    """
 
     def first_ten():
         return [{hit.id for hit in memory.recall(query, 10, reinforce=False)} for query in queries]
+
+    def kept(exact):
+        return percent(
+            len(found & best) / len(best) for found, best in zip(usual, exact, strict=True)
+        )
 
     usual = first_ten()
     with (
         mock.patch("vecmem.store.nearest.EXACT_UP_TO", 10**9),
         mock.patch("vecmem.recall.keywords.COMMON", 10**9),
-        mock.patch.object(Effort, "for_limit", lambda limit: Effort(2000, 2000, 500)),
     ):
-        return percent(
-            len(found & exact) / len(exact) for found, exact in zip(usual, first_ten(), strict=True)
-        )
+        exact = first_ten()
+        with mock.patch.object(Effort, "for_limit", lambda limit: Effort(2000, 500, 600)):
+            return kept(exact), kept(first_ten())
 
 
 def measure(memory, queries):
@@ -121,7 +128,7 @@ def measure(memory, queries):
         ms["recall"],
         ms["scan"],
         ms["recall"] / ms["scan"],
-        kept_of_exact(memory, queries),
+        *kept_of_exact(memory, queries),
         whole[""].ms,
         peak,
         disk,
@@ -172,6 +179,7 @@ def run(options):
         "float scan ms",
         "ratio",
         "exact top 10 kept",
+        "of a 50× deeper search",
         "whole process ms",
         "peak MB",
         "disk MB",

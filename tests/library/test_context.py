@@ -109,12 +109,12 @@ def chat(*texts, thread="chat"):
 
 def test_a_turn_comes_with_its_question_or_answer_unless_that_is_forgotten(memory, cli):
     memory.import_records(
-        chat("Why is the build slow?", "The linker runs twice.", "Thanks.", "Any time.")
+        chat("Why is the release build slow?", "The linker runs twice.", "Thanks.", "Any time.")
     )
     assert memory.recall("slow build")[0].partner[:2] == ("chat1", "answer")
     assert memory.recall("linker")[0].partner[:2] == ("chat0", "question")
-    assert "Why is the build slow?" in cli("recall", "linker", "--limit", "1").out
-    assert "linker runs twice" in memory.hot_context("Why is the build slow?").context
+    assert "Why is the release build slow?" in cli("recall", "linker", "--limit", "1").out
+    assert "linker runs twice" in memory.hot_context("Why is the release build slow?").context
     memory.forget("chat1")
     assert memory.recall("slow build")[0].partner is None
 
@@ -129,9 +129,10 @@ def test_chatter_on_the_same_subject_does_not_push_a_note_out(notes):
 
 
 def test_a_conversation_is_not_fed_its_own_turns(memory):
-    memory.import_records(chat("Why is the build slow?", thread="claude:42"))
+    memory.import_records(chat("Why is the release build slow?", thread="claude:42"))
     assert [
-        len(memory.hot_context("Why is the build slow?", session=s).ids) for s in ("42", "43")
+        len(memory.hot_context("Why is the release build slow?", session=s).ids)
+        for s in ("42", "43")
     ] == [0, 1]
 
 

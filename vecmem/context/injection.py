@@ -59,7 +59,7 @@ def _for_prompt(
     from vecmem.recall.relevance import is_worth_injecting
 
     model = ranking.ready_model(workspace, notices, 0, download=False)
-    effort = Effort(blended=16, by_keyword=4, in_context=0, cold=False)
+    effort = Effort(blended=12, by_keyword=3, in_context=0, pool=5, cold=False)
     order = ranking.rank(sql, workspace, model, prompt, scope, effort, now, notices).order
     worth = [scored for scored in order if scored.relevant and is_worth_injecting(scored.match)]
     notes, turns = [], []

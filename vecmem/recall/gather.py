@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 REACH = 3  # turns either side: two of context, for a neighbour as well
 _NOTES = 6  # candidates that are notes, however many turns rank above them
-POOL = 12  # cosines taken from each of the two indexes, for each candidate wanted
 
 
 class Effort(NamedTuple):
@@ -40,11 +39,12 @@ class Effort(NamedTuple):
     blended: int
     by_keyword: int
     in_context: int
+    pool: int = 14  # cosines taken from each of the two indexes, for each candidate wanted
     cold: bool = True  # whether archived memories take part at all
 
     @classmethod
     def for_limit(cls, limit: int) -> Effort:
-        return cls(max(40, limit * 2), max(10, limit), max(12, limit))
+        return cls(max(48, limit * 2), max(10, limit), max(16, limit))
 
 
 class Search:
@@ -148,11 +148,14 @@ class Search:
         trust = max(self.query.readable, scoring.UNREADABLE_TRUST) * (
             self._model.stretch if self._model else 1
         )
-        rough = cosines * trust + scoring.KEYWORD * self._shares.of(keys)
+        shares = self._shares.of(keys)
+        rough = cosines * trust + scoring.KEYWORD * shares * scoring.completeness(
+            shares, self.query
+        )
         return self._first_in_scope(keys[np.argsort(-rough)], count, scope)
 
     def _hot_best(self, vector: bytes, count: int, scope: Scope) -> list[Found]:
-        pool, found = count * POOL, list[Found]()
+        pool, found = count * self._effort.pool, list[Found]()
         for near in nearest.pools(self._sql, vector, scope, pool, self._ranked[:pool].tolist()):
             keys, cosines = (
                 np.array([key for key, _ in near], np.int64),

@@ -15,7 +15,7 @@ Reranker = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
 RETENTION = 0.01  # the most that it adds, as a share of the score
 RERANKED = 30
-RERANK_GAIN = 0.03  # for each unit of the cross-encoder's logit
+RERANK_GAIN = 0.024  # for each unit of the cross-encoder's logit
 _LOGIT_FLOOR = -12.0
 _SPARE = 3  # more than the limit are looked at, since retention may reorder a near-tie
 _JUST_AHEAD = 0.001

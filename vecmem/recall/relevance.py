@@ -15,7 +15,7 @@ CLOSE = 0.33  # enough by itself
 SUPPORTING = 0.2  # enough with two shared words, or with half of the query's weight
 # Shares of the query's weight.
 NEARLY_ALL, MOST, HALF, SOME, A_LITTLE = 0.85, 0.6, 0.5, 0.2, 0.1
-TURN_OWN = 0.7
+TURN_CLOSE, TURN_WORDS = 0.5, 3  # what it takes to inject a turn
 BESIDE_THE_BEST = 0.55  # a hit with less of the best one's own score only touches the subject
 
 
@@ -66,7 +66,12 @@ def beside_the_best(scored: dict[int, Scored], query: Query) -> dict[int, Scored
 
 
 def is_worth_injecting(match: Match) -> bool:
-    """Nobody asked, so a relevant hit must do more than hold a prompt's only word ("continue")."""
-    if match.found.thread is not None:  # there are so many turns that one is always close by chance
-        return match.own >= TURN_OWN
-    return len(match.matched) > 1 or match.similarity is None or match.similarity >= SUPPORTING
+    """Nobody asked, so a relevant hit must do more than hold a prompt's only word ("continue").
+
+    Small talk has its like in every conversation, so a turn must be close, and share several words.
+    """
+    if match.found.thread is None:
+        return len(match.matched) > 1 or match.similarity is None or match.similarity >= SUPPORTING
+    if match.similarity is None:
+        return len(match.matched) >= TURN_WORDS and match.coverage >= MOST
+    return len(match.matched) >= TURN_WORDS and match.similarity >= TURN_CLOSE and match.own >= HALF

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vecmem.recall.periods import MONTHS
 from vecmem.recall.query import Query
 from vecmem.store.search import Found
 from vecmem.text.stems import stem
 
-KEYWORD = 0.7  # beside a similarity's 1
+KEYWORD = 0.8  # beside a similarity's 1
+PARTIAL = 0.7  # how much of that is lost by matching next to nothing of the query
 K1, B, USUAL_LENGTH = 0.9, 0.4, 20  # bm25; the length is in terms
 UNSEEN_TERM = 0.6  # a word that no memory has says less than a rare one
 PRIOR_CHUNKS = 20  # keeps idf sensible in a store of three notes
@@ -22,6 +26,7 @@ NEIGHBOURS = {-2: 0.1, -1: 0.4, 1: 0.2, 2: 0.1}
 NEARBY_WORDS, THREAD_WORDS, THREAD_BEST = 0.25, 0.3, 0.2
 _TOTAL = 1 + sum(NEIGHBOURS.values()) + THREAD_BEST + (NEARBY_WORDS + THREAD_WORDS) / 2
 SHORT_TURN = 0.02
+TURN = 0.8  # beside a note: among thousands of turns, one is always close by chance
 
 # Factors, so that they lift a match and never make one.
 SPEAKER, DATE, SAYS_WHEN = 0.25, 0.6, 0.15
@@ -35,6 +40,9 @@ _TIME_TERMS = frozenset(
         ],
     )
 )
+
+
+Share = TypeVar("Share", float, NDArray[np.float32])
 
 
 class Keywords(NamedTuple):
@@ -114,6 +122,11 @@ def weigh(query: Query, holders: Mapping[str, float], chunks: int) -> Keywords:
     return Keywords(worth, shares(list(worth)), shares([t for t in worth if t not in query.names]))
 
 
+def completeness(coverage: Share, query: Query) -> Share:
+    """One incidental word should count for less than its share, where meaning can do better."""
+    return 1 - PARTIAL * query.readable * (1 - coverage)
+
+
 def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float], float]) -> Match:
     shares = (
         keywords.for_notes
@@ -128,6 +141,7 @@ def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float
         count = terms.count(term)
         keyword += shares[term] * count * (K1 + 1) / (count + damping)
         coverage += shares[term]
+    keyword *= completeness(coverage, query)
     if found.cosine is None:
         similarity, meaning = None, 0.0
     else:
@@ -208,7 +222,7 @@ def rank(
         found, base = candidate.found, candidate.own
         if found.thread is not None:
             in_context = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
-            base = max(0.0, in_context + threads[found.project, found.thread]) / _TOTAL
+            base = TURN * max(0.0, in_context + threads[found.project, found.thread]) / _TOTAL
         if not query.subject and (query.period or query.speakers):
             base = WITHOUT_SUBJECT + base / 4
         lifted = query.weight * base
