@@ -1,4 +1,4 @@
-# Every target sets up what it needs in .venv; only Python 3.11+ and make are required.
+# Every target sets up what it needs, in .venv or beside it; only Python 3.11+ and make are required.
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
@@ -25,8 +25,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 # make bench [DATA=folder with the public sets] [ONLY="quality startup"]
-bench: $(READY)
-	$(BIN)/python -m tests.benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
+# An ordinary install, since an editable one slows Python's start and flatters the ratios.
+bench:
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet .
+	.venv-bench/bin/python -m tests.benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
 
 bench-peers: $(READY)
 	$(BIN)/python -m tests.benchmarks peers $(if $(DATA),--data "$(DATA)")

@@ -26,7 +26,7 @@ from vecmem_models.pairs import PairScorer
 from vecmem_models.runtime import Matrix
 
 FLOAT_PARITY = 0.999  # the lowest cosine with the original, before quantising
-QUANTISED_PARITY = 0.988  # the mean on the probes, set so that other texts stay above 0.98
+QUANTISED_PARITY = 0.99  # the mean on the probes, set so that other texts stay above 0.98
 
 
 class _Graph(torch.nn.Module):  # type: ignore[misc]

@@ -198,3 +198,21 @@ def test_the_server_ends_with_its_host_though_its_input_stays_open():
         assert json.loads(answer)["result"] == {}
         assert select.select([process.stdout], [], [], 30)[0]
         assert process.stdout.read() == ""
+
+
+def test_results_carry_a_turns_answer_and_a_changed_file_but_never_p0(memory):
+    def call(name, **arguments):
+        return json.loads(tools.call(memory, name, arguments))
+
+    (memory.cwd / "app.toml").write_text("port = 8080")
+    call("store", text="The port is set in app.toml.", file="app.toml")
+    call("store", text="The port of the vault is 4242.", id="secret", privacy="P0")
+    (memory.cwd / "app.toml").write_text("port = 9090")
+    (hit,) = call("recall", query="port")["results"]
+    assert (hit["changed_file"], call("keep", id="secret")["text"]) == (
+        str(memory.cwd / "app.toml"),
+        "",
+    )
+    memory.store("Why is the build slow?", thread="t", speaker="user")
+    memory.store("The linker runs twice.", thread="t", speaker="assistant")
+    assert call("recall", query="slow build")["results"][0]["answer"] == "The linker runs twice."

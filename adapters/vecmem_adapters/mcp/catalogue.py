@@ -113,6 +113,12 @@ TOOLS = {
             "pinned": _field("boolean", "Never let it fade, and show it at each start."),
             "global": _field("boolean", "True of every project, not just this one."),
             "supersedes": _field("string", "The id of a memory that this one replaces."),
+            "file": _field("string", "A file that it describes; recall will say if that changes."),
+            "privacy": _field(
+                "string",
+                "Encrypt it. P1: still recalled. P0: never shown to an agent again.",
+                enum=["P0", "P1"],
+            ),
         },
     ),
     "recall": Tool(

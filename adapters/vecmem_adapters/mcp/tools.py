@@ -11,7 +11,7 @@ from vecmem.serial import dumps, to_json
 from vecmem_adapters.mcp.catalogue import TOOLS
 
 if TYPE_CHECKING:
-    from vecmem import Memory, Stored, Vecmem
+    from vecmem import Hit, Memory, Stored, Vecmem
 
 Result = dict[str, Any]
 _PASSAGE, _EXCERPT = 1_500, 300
@@ -37,6 +37,8 @@ def _summary(memory: Memory, text: str | None = None) -> Result:
         forgotten=memory.forgotten,
         superseded_by=memory.superseded_by,
         conflicts=memory.conflicts,
+        changed_file=memory.file_state == "changed" and memory.file,
+        missing_file=memory.file_state == "missing" and memory.file,
     )
 
 
@@ -60,11 +62,14 @@ def _store(memory: Vecmem, **given: Any) -> Result:
     return _stored(memory.store(**given, project=project, pinned=pinned))
 
 
+def _hit(hit: Hit) -> Result:
+    halves = {hit.partner.role: hit.partner.text} if hit.partner else {}
+    return _summary(hit, _cut(hit.passage, _PASSAGE)) | halves | {"relevant": hit.relevant}
+
+
 def _recall(memory: Vecmem, **given: Any) -> Result:
     hits = memory.recall(**given)
-    results = [
-        _summary(hit, _cut(hit.passage, _PASSAGE)) | {"relevant": hit.relevant} for hit in hits
-    ]
+    results = [_hit(hit) for hit in hits]
     nothing = [] if any(hit.relevant for hit in hits) else ["no memory is clearly relevant"]
     return {"results": results} | _present(credited=hits.credited, notices=hits.notices + nothing)
 
