@@ -20,6 +20,7 @@ Reduce = Callable[[Matrix, NDArray[np.int64]], Matrix]
 # Small batches stay in the processor's cache, and keep the runtime's arena from growing.
 BATCH_TOKENS = 384
 MAX_WORKERS = 8
+_MANY = 64  # inputs that are worth starting the tokenizer's own threads for
 
 
 def _batches(lengths: Sequence[int]) -> list[list[int]]:
@@ -66,8 +67,11 @@ class Runtime:
 
     def run(self, inputs: Sequence[str] | Sequence[tuple[str, str]], reduce: Reduce) -> Matrix:
         """One row per input, which `reduce` makes from a batch's output and attention mask."""
-        encode = self._tokenizer.encode
-        encoded = [encode(item) if isinstance(item, str) else encode(*item) for item in inputs]
+        if len(inputs) > _MANY:
+            encoded = self._tokenizer.encode_batch_fast(list(inputs))
+        else:
+            encode = self._tokenizer.encode
+            encoded = [encode(item) if isinstance(item, str) else encode(*item) for item in inputs]
         batches = _batches([len(encoding) for encoding in encoded])
 
         def run_batch(batch: list[int]) -> Matrix:

@@ -24,7 +24,7 @@ def test_a_released_store_opens_whole(memory, monkeypatch, release):
     for now, then in zip(exported, read_lines(release / "export.jsonl"), strict=True):
         assert now.items() >= then.items()
     for query, id in (
-        ("alpaca feeding", "cold"),
+        ("alpaca pasture", "cold"),
         ("physician", "sealed"),
         ("배포를", "korean"),
         ("user id", "code"),

@@ -74,6 +74,7 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
     found = [
         *reversals.denials(old, new, lexicon),
         *reversals.reversed_orders(old, new),
+        *reversals.exchanged_options(old, new),
         *changes.changed_values(old, new),
         *reversals.opposites(old, new, lexicon),
         *changes.alternatives(old, new, lexicon),

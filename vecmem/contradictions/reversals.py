@@ -11,6 +11,7 @@ from vecmem.contradictions.reading import Reading
 from vecmem.contradictions.tokens import Token, weight_of
 
 _EXCEPTIONS = frozenset({"unless", "until", "except", "除非", "아니면"})
+_TAKES_SIDES = frozenset({Cue.CONTRAST, Cue.CONTRAST_AFTER, Cue.PREFERENCE})
 
 
 def _hedged(denier: Reading, word: Token, other: Reading) -> bool:
@@ -119,6 +120,31 @@ def reversed_orders(old: Reading, new: Reading) -> Iterator[Clash]:
             kept = len(earlier & now_earlier) + len(later & now_later)
             if all(crossed) and sum(map(len, crossed)) > kept:
                 yield Clash(Kind.SWAP, 1.0, (was,), (now,), "the order is reversed")
+
+
+def exchanged_options(old: Reading, new: Reading) -> Iterator[Clash]:
+    """One sentence with two words changing sides of a preference: A보다 B, then B보다 A."""
+    before, after = ([t for clause in note.clauses for t in clause] for note in (old, new))
+    if len(before) != len(after):
+        return
+    moved = [
+        at for at, (was, now) in enumerate(zip(before, after, strict=True)) if was.key != now.key
+    ]
+    if len(moved) != 2:
+        return
+    first, last = moved
+    crossed = (before[first].key, before[last].key) == (after[last].key, after[first].key)
+    if crossed and any(token.cues & _TAKES_SIDES for token in before[first + 1 : last]):
+        was, now = (
+            (side[last] if side[first].denied else side[first],) for side in (before, after)
+        )
+        yield Clash(
+            Kind.SWAP,
+            1.0,
+            was,
+            now,
+            f"the preference is reversed: {old.quote(was)} → {new.quote(now)}",
+        )
 
 
 def opposites(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vecmem import Explanation, Hit, Hits, Listing, Memory
 
 _WEAK_EXCERPT = 160
+_WARNING = "bold red"
 
 
 def marks(memory: Memory) -> list[tuple[str, str]]:
@@ -24,11 +25,11 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
         (memory.pinned, "pinned", "cyan"),
         (memory.forgotten, "forgotten", "red"),
         (memory.superseded, f"superseded{successor}", "red"),
-        (memory.conflicts, f"conflicts with {', '.join(memory.conflicts)}", "bold yellow"),
+        (memory.conflicts, f"conflicts with {', '.join(memory.conflicts)}", _WARNING),
         (
             memory.file_state in ("changed", "missing"),
             f"file {memory.file_state}: {memory.file}",
-            "bold yellow",
+            _WARNING,
         ),
         (memory.privacy in SEALED, memory.privacy, "magenta"),
         (memory.fading, "fading", "dim"),
@@ -79,12 +80,13 @@ def text_of(memory: Memory) -> str:
 
 def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> None:
     stated = hit.edited_at or hit.created_at
+    warnings = [mark for mark in marks(hit) if screen.fancy and mark[1] == _WARNING]
     facts = [
         (f"score {hit.score:.2f}", "green" if hit.relevant else "dim"),
         (age(stated) if screen.fancy else day(stated), "dim"),
         (f"{hit.tier} {hit.retention:.2f}", TIER_STYLES[hit.tier] if hit.relevant else "dim"),
         *([(one_line(hit.project or "global"), "dim")] if several_projects else []),
-        *marks(hit),
+        *(mark for mark in marks(hit) if mark not in warnings),
         *([] if hit.relevant or screen.fancy else [("not relevant", "")]),
     ]
     bullet = (("● ", "green") if hit.relevant else ("○ ", "dim")) if screen.fancy else ""
@@ -100,6 +102,8 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
         _other_half(screen, hit, "answer")
     else:
         screen.line((one_line(hit.passage, _WEAK_EXCERPT), "dim"), indent=2)
+    for label, style in warnings:
+        screen.line((f"! {label}", style), indent=2, hang=2)
     if explain:
         screen.line((_sum(hit.explanation), "dim"), indent=2)
 
@@ -125,7 +129,7 @@ def listing(screen: Screen, found: Listing) -> None:
     several_projects = len({memory.project for memory in found}) > 1
 
     def row(memory: Memory) -> list[Part]:
-        flags = "".join(f"({label}) " for label, _ in marks(memory))
+        flags = "".join(f"({label}) " for label, _ in marks(memory) if label != "fading")
         who = f"{memory.speaker}: " if memory.speaker else ""
         return [
             (one_line(memory.id), "cyan"),
