@@ -37,7 +37,3 @@ def moment(at: float) -> datetime: ...
 def moment(at: float | None) -> datetime | None: ...
 def moment(at: float | None) -> datetime | None:
     return None if at is None else _EPOCH + timedelta(seconds=at)
-
-
-def iso(when: datetime) -> str:
-    return when.isoformat()

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from vecmem_adapters import launch, skill
-from vecmem_adapters.install import places
+from vecmem_adapters import homes, launch, skill
 from vecmem_adapters.install.edits import Edit, Host
 from vecmem_adapters.install.settings import server_entry, toml_edit
 
@@ -18,4 +17,4 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     ]
 
 
-HOST = Host("grok", "Grok Build", lambda: places.folder("GROK_HOME", "~/.grok"), _edits)
+HOST = Host("grok", "Grok Build", lambda: homes.folder("GROK_HOME", "~/.grok"), _edits)

@@ -3,19 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 
-from vecmem_adapters import launch, skill
-from vecmem_adapters.install import places
+from vecmem_adapters import homes, launch, skill
 from vecmem_adapters.install.edits import Edit, Host
 from vecmem_adapters.install.settings import json_edit, server_entry
-
-
-def _folder() -> Path:
-    profile = os.environ.get("OPENCLAW_PROFILE") or "default"
-    suffix = "" if profile == "default" else f"-{profile}"
-    return places.folder("OPENCLAW_STATE_DIR", f"~/.openclaw{suffix}")
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
@@ -32,4 +24,4 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     ]
 
 
-HOST = Host("openclaw", "OpenClaw", _folder, _edits)
+HOST = Host("openclaw", "OpenClaw", homes.openclaw, _edits)

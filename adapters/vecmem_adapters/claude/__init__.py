@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from vecmem_adapters.install import bundle, places
+from vecmem_adapters import homes
+from vecmem_adapters.install import bundle
 from vecmem_adapters.install.edits import Edit, Host
 from vecmem_adapters.install.settings import look_up
 
@@ -24,7 +25,7 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
 
 def _advice(folder: Path) -> list[str]:
     path = folder / "settings.json"
-    settings = places.peek(path, lambda text: json.loads(text.strip() or "{}"))
+    settings = homes.peek(path, lambda text: json.loads(text.strip() or "{}"))
     if settings is None and path.exists():
         return [f"{path} is not valid JSON; vecmem does not need it, and left it alone"]
     if look_up(settings, ["enabledPlugins", _PLUGIN]) is False:
@@ -37,7 +38,7 @@ def _advice(folder: Path) -> list[str]:
 HOST = Host(
     "claude",
     "Claude Code",
-    lambda: places.folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+    homes.claude,
     _edits,
     _advice,
 )

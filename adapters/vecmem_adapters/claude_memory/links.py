@@ -35,7 +35,7 @@ class Targets:
 
     @cached_property
     def _names(self) -> set[str]:
-        return {_key(note.field("name")) for note in self._notes}
+        return {_key(note.name) for note in self._notes}
 
     def has_file(self, target: str, note: Note) -> bool:
         if _ELSEWHERE.match(target):

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
-
-import yaml
 
 from vecmem.errors import VecmemError
 from vecmem.transfer.decoding import decode
 from vecmem_adapters.claude_memory.dates import dates_in
 from vecmem_adapters.claude_memory.markdown import Block, blocks
 from vecmem_adapters.claude_memory.places import INDEX
+from vecmem_adapters.readers.markdown import parse
 
 MAX_BYTES = 2 << 20
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?=\s*[#\w\"'])(.*?\n)[ \t]*---[ \t]*(?=\n|\Z)", re.S)
-_KEY = re.compile(r"^[ \t]*[\"']?(\w[\w-]*)[\"']?[ \t]*:(.*)", re.MULTILINE)
 
 
 class Note(NamedTuple):
@@ -27,19 +23,13 @@ class Note(NamedTuple):
     file: str  # the path within the folder
     text: str
     header: str  # the front matter, from the file's first line
+    name: str  # this and the next are from the front matter
+    description: str
     blocks: list[Block]
 
     @property
     def is_index(self) -> bool:
         return self.path.name == INDEX and (self.file == INDEX or self.path.parent.name == "memory")
-
-    def field(self, key: str) -> str:
-        try:
-            value = next(yaml.load_all(self.header, yaml.BaseLoader))[key]
-        except (yaml.YAMLError, RecursionError, StopIteration, LookupError, TypeError):
-            # Models write these headers, and do not always quote what YAML needs quoted.
-            value = dict(_KEY.findall(self.header)).get(key, "").strip().strip("\"'")
-        return value if isinstance(value, str) else ""
 
     def newest_date(self) -> tuple[date, int] | None:
         """With its line. The file's own time is not used: a copy or a checkout resets it."""
@@ -71,7 +61,16 @@ def read_note(path: Path, folder: Path) -> Note:
         text = decode(path.read_bytes())
     except VecmemError as error:
         raise VecmemError(error.code, error.message, "save it as UTF-8") from None
-    found = _FRONT_MATTER.match(text)
-    header = found[0] if found and _KEY.search(found[1]) else ""
-    body = "\n" * header.count("\n") + text[len(header) :]
-    return Note(path, path.relative_to(folder).as_posix(), text, header, list(blocks(body)))
+    document = parse(text)
+    header = text[: len(text) - len(document.body)]
+    body = "\n" * header.count("\n") + document.body
+    file = path.relative_to(folder).as_posix()
+    return Note(
+        path,
+        file,
+        text,
+        header,
+        document.field("name"),
+        document.field("description"),
+        list(blocks(body)),
+    )

@@ -40,7 +40,7 @@ def passages(note: Note) -> list[Passage]:
             if len(piece.encode()) >= _SHORTEST_BYTES and not piece.endswith(":"):
                 line = block.line + text.count("\n", 0, offset)
                 found.append(Passage(note.file, line, block.line, piece))
-    if not found and (description := note.field("description")):
+    if not found and (description := note.description):
         line = note.header.count("\n", 0, note.header.find("description")) + 1
         found.append(Passage(note.file, line, line, one_line(description, PASSAGE_CHARACTERS)))
     return found

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from pathlib import Path
+
+from vecmem_adapters import homes
 
 INDEX = "MEMORY.md"
 _SLUG_LIMIT = 200
 
 
 def _projects() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+    return homes.claude() / "projects"
 
 
 def project_roots(cwd: Path) -> tuple[Path, Path]:
@@ -45,12 +46,8 @@ def default_folder(cwd: Path) -> Path:
     return _projects() / slug / "memory"
 
 
-def _setting(file: Path) -> Path | None:
-    try:
-        folder = Path(json.loads(file.read_bytes())["autoMemoryDirectory"]).expanduser()
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError):
-        return None
-    return folder if folder.is_absolute() else None
+def moved_by(settings: Path) -> Path | None:
+    return homes.configured_folder(settings, "autoMemoryDirectory")
 
 
 def _candidates(cwd: Path) -> list[Path]:
@@ -61,7 +58,7 @@ def _candidates(cwd: Path) -> list[Path]:
         for name in ("settings.local.json", "settings.json")
         for root in dict.fromkeys((launched, cwd, *project_roots(cwd)))
     ]
-    named = map(_setting, (*files, _projects().parent / "settings.json"))
+    named = map(moved_by, (*files, homes.claude() / "settings.json"))
     return [*filter(None, named), default_folder(cwd)]
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import tomllib
 from pathlib import Path
 
-from vecmem_adapters.install import bundle, places
+from vecmem_adapters import homes
+from vecmem_adapters.install import bundle
 from vecmem_adapters.install.edits import Edit, Host, Unusable, managed_block, own_json
 from vecmem_adapters.install.settings import Table, drop, look_up, put, table, toml_edit
 
@@ -85,7 +86,7 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
 
 
 def _advice(folder: Path) -> list[str]:
-    config, notes = places.peek(folder / "config.toml", tomllib.loads), []
+    config, notes = homes.peek(folder / "config.toml", tomllib.loads), []
     if look_up(config, [*_PLUGIN, "enabled"]) is False:
         notes.append(f"the plugin is turned off in {folder / 'config.toml'}")
     if not _approvals(config):
@@ -95,6 +96,4 @@ def _advice(folder: Path) -> list[str]:
     return notes
 
 
-HOST = Host(
-    "codex", "Codex", lambda: places.folder("CODEX_HOME", "~/.codex"), _edits, _advice, [_APPROVE]
-)
+HOST = Host("codex", "Codex", homes.codex, _edits, _advice, [_APPROVE])

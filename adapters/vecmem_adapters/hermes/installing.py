@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from vecmem import __version__
-from vecmem_adapters import launch, skill
+from vecmem_adapters import homes, launch, skill
 from vecmem_adapters.hermes import enabling
-from vecmem_adapters.install import places
 from vecmem_adapters.install.bundle import DESCRIPTION
 from vecmem_adapters.install.edits import MARK, Edit, Host, Unusable, own_file, own_json
 
@@ -36,10 +35,10 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
 
 def _advice(folder: Path) -> list[str]:
     with suppress(Unusable, TypeError):
-        _, plugins, _ = enabling.load(places.peek(folder / "config.yaml", str) or "")
+        _, plugins, _ = enabling.load(homes.peek(folder / "config.yaml", str) or "")
         if enabling.NAME in plugins.get("disabled", ()):
             return ["the plugin is turned off; `hermes plugins enable vecmem` turns it on"]
     return []
 
 
-HOST = Host("hermes", "Hermes", lambda: places.folder("HERMES_HOME", "~/.hermes"), _edits, _advice)
+HOST = Host("hermes", "Hermes", homes.hermes, _edits, _advice)

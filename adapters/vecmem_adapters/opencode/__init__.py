@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from vecmem_adapters import launch, skill
-from vecmem_adapters.install import places
+from vecmem_adapters import homes, launch, skill
 from vecmem_adapters.install.edits import Edit, Host, own_file
 
 _SETTINGS = 'const VECMEM = { program: ["vecmem"], options: [] };'
@@ -25,6 +24,6 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
 HOST = Host(
     "opencode",
     "OpenCode",
-    lambda: places.folder("XDG_CONFIG_HOME", "~/.config") / "opencode",
+    lambda: homes.folder("XDG_CONFIG_HOME", "~/.config") / "opencode",
     _edits,
 )

@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from vecmem.transfer.items import Item
+from vecmem_adapters import homes
+from vecmem_adapters.claude_memory.places import moved_by
 from vecmem_adapters.readers import layouts
 from vecmem_adapters.readers.dialects import Claude, Codex, Dialect
 from vecmem_adapters.readers.paths import guarded, read_path
@@ -18,14 +20,14 @@ _ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
 
 
 def _places(reading: Reading) -> Iterator[Path | None]:
-    yield layouts.claude_home() / "projects"
-    yield layouts.claude_memory_override()
-    yield from (layouts.codex_home() / name for name in _ROLLOUT_FOLDERS)
+    yield homes.claude() / "projects"
+    yield moved_by(homes.claude() / "settings.json")
+    yield from (homes.codex() / name for name in _ROLLOUT_FOLDERS)
     for name in ("memories/MEMORY.md", "memories/USER.md", "state.db"):
-        yield layouts.hermes_home() / name
+        yield homes.hermes() / name
     yield layouts.openclaw_workspace()
     yield from sorted(layouts.openclaw_home().glob("agents/*/sessions"))
-    yield layouts.forgetforge_home() / "db.sqlite"
+    yield homes.folder("FORGETFORGE_HOME", "~/.forgetforge") / "db.sqlite"
     for host in ("claude", "codex"):  # Mnemo keeps its logs in the project
         yield from sorted(reading.memory.cwd.glob(f"conversations/????-??-??-{host}.md"))
 
@@ -43,7 +45,7 @@ def rollouts(thread: str = "") -> list[Path]:
     return [
         path
         for name in _ROLLOUT_FOLDERS
-        for path in sorted((layouts.codex_home() / name).rglob("rollout-*.jsonl*"))
+        for path in sorted((homes.codex() / name).rglob("rollout-*.jsonl*"))
         if path.name.endswith((f"{thread}.jsonl", f"{thread}.jsonl.zst"))
     ]
 
@@ -58,7 +60,7 @@ def read_hermes_history(
 ) -> Iterator[Item]:
     from vecmem_adapters.readers.databases import read_database
 
-    source = Source(layouts.hermes_home() / "state.db")
+    source = Source(homes.hermes() / "state.db")
     if os.path.isfile(source.path):
         yield from guarded(read_database(reading, source, since=since, session=session), source)
 
@@ -72,7 +74,7 @@ def _changed_since(path: Path, since: float) -> bool:
 def read_missed(reading: Reading, since: float = 0) -> Iterator[Item]:
     """What capture would have stored, from the conversations that went on after `since`."""
     reading.mode = Mode.CAPTURED
-    claude = sorted((layouts.claude_home() / "projects").glob("*/*.jsonl"))
+    claude = sorted((homes.claude() / "projects").glob("*/*.jsonl"))
     for dialect, paths in ((Claude, claude), (Codex, rollouts())):
         for path in paths:
             if _changed_since(path, since):
