@@ -27,7 +27,7 @@ def turns(question, role):
         }
         for n, (date, session) in enumerate(sessions)
         for at, turn in enumerate(session)
-        if turn["role"] == role and turn["content"].strip()
+        if turn["role"] == role and turn["content"].strip().strip("\u200b")
     ]
 
 

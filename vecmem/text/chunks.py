@@ -5,15 +5,23 @@ from __future__ import annotations
 # In UTF-8 bytes, which track a tokenizer's count across scripts better than characters do.
 # The cut depends on no model, so that text is indexed by keyword before any model loads.
 CHUNK_BYTES = 640
+_WINDOW = 8_000  # characters at a time: the splitter's time grows with the square of its input
 
 
 def chunk_spans(text: str) -> list[tuple[int, int]]:
     """Start and end of each chunk, cut at paragraphs, then sentences, then words."""
-    size = len(text.encode())
-    if size <= CHUNK_BYTES:
+    if len(text.encode()) <= CHUNK_BYTES:
         return [(0, len(text))]
     from semantic_text_splitter import TextSplitter
 
-    capacity = CHUNK_BYTES * len(text) // size
-    chunks = TextSplitter((capacity // 2, capacity)).chunk_indices(text)
-    return [(start, start + len(chunk)) for start, chunk in chunks] or [(0, capacity)]
+    spans: list[tuple[int, int]] = []
+    at = 0
+    while window := text[at : at + _WINDOW]:
+        capacity = CHUNK_BYTES * len(window) // len(window.encode())
+        found = TextSplitter((capacity // 2, capacity)).chunk_indices(window)
+        step = len(window)
+        if at + step < len(text) and found and found[-1][0]:
+            step = found.pop()[0]  # the window may have cut it short
+        spans += [(at + start, at + start + len(chunk)) for start, chunk in found]
+        at += step
+    return spans or [(0, CHUNK_BYTES // 4)]
