@@ -65,7 +65,6 @@ class Search:
         self._archive: Cosines | None = None
         self._sealed = sealed
         self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
-        self._found: dict[int, Found] = {}
         self._matches: dict[int, Match] = {}
 
         cold = effort.cold and chunks.any_in(sql, Place.ARCHIVED)
@@ -85,19 +84,27 @@ class Search:
             | {name: self.keywords.for_notes.get(name, 0) / 4 for name in query.names}
         )
         self._ranked = self._shares.ranked()
-        self._by_keyword()
-        self._by_blend()
-        self._by_cues()
         self.cold_match = cold and bool(
             self._first_in_scope(self._postings.cold_holders(), 1, scope)
         )
 
+    def _completed(self, chunk: Found) -> Found:
+        """With what SQL does not know of a sealed or an archived chunk."""
+        if self._sealed and chunk.place == Place.SEALED:
+            return self._sealed.filled(chunk, self._sealed_cosines)
+        if self._archive and chunk.place == Place.ARCHIVED:
+            return chunk._replace(cosine=self._archive.of(chunk.chunk))
+        return chunk
+
     def _add(self, found: Iterable[Found]) -> None:
         for chunk in found:
-            if self._sealed and chunk.place == Place.SEALED:
-                chunk = self._sealed.filled(chunk, self._sealed_cosines)
-            if self._effort.cold or chunk.place != Place.ARCHIVED:
-                self._found.setdefault(chunk.chunk, chunk)
+            if chunk.chunk not in self._matches and (
+                self._effort.cold or chunk.place != Place.ARCHIVED
+            ):
+                scale = self._model.similarity if self._model else float
+                self._matches[chunk.chunk] = scoring.match(
+                    self._completed(chunk), self.query, self.keywords, scale
+                )
 
     def _first_in_scope(self, ranked: Keys, count: int, scope: Scope) -> list[Found]:
         found: list[Found] = []
@@ -135,11 +142,15 @@ class Search:
         count = self._effort.by_keyword + self._effort.blended * alone
         for scope, part in self._views():
             self._add(self._first_in_scope(self._ranked, count // part, scope))
-        if alone and len(self._ranked) > count and self._crowded(self._found.values()):
+        if (
+            alone
+            and len(self._ranked) > count
+            and self._crowded(m.found for m in self._matches.values())
+        ):
             self._add(self._first_in_scope(self._ranked, _NOTES, self._scope._replace(turns=False)))
         # Only the newest holders of a very common word were read. Reach the older ones if
         # too little else was found.
-        for term in sorted(self._postings.common) if len(self._found) < count else ():
+        for term in sorted(self._postings.common) if len(self._matches) < count else ():
             for table in self._tables:
                 keys = search.holding(self._sql, table, term, self._scope, count)
                 self._add(search.chunks_in_scope(self._sql, keys, self._scope, self._vector))
@@ -154,7 +165,7 @@ class Search:
         )
         return self._first_in_scope(keys[np.argsort(-rough)], count, scope)
 
-    def _hot_best(self, vector: bytes, count: int, scope: Scope) -> list[Found]:
+    def _nearest(self, vector: bytes, count: int, scope: Scope) -> list[Found]:
         pool, found = count * self._effort.pool, list[Found]()
         for near in nearest.pools(self._sql, vector, scope, pool, self._ranked[:pool].tolist()):
             keys, cosines = (
@@ -166,6 +177,11 @@ class Search:
                     np.append(keys, self._sealed.keys),
                     np.append(cosines, self._sealed_cosines),
                 )
+            if self._archive:
+                keys, cosines = (
+                    np.append(keys, self._archive.keys),
+                    np.append(cosines, self._archive.cosines),
+                )
             if len(found := self._best_of(keys, cosines, count, scope)) == count:
                 break
         return found
@@ -174,12 +190,12 @@ class Search:
         if self._vector is None or self._model is None:
             return
         for scope, part in self._views():
-            found = self._hot_best(self._vector, self._effort.blended // part, scope)
+            found = self._nearest(self._vector, self._effort.blended // part, scope)
             self._add(found)
             weakest = min((chunk.cosine for chunk in found if chunk.cosine is not None), default=-1)
             close = self._model.similarity(weakest) >= SUPPORTING or len(self._ranked) > len(found)
             if part == 1 and len(found) == self._effort.blended and close and self._crowded(found):
-                self._add(self._hot_best(self._vector, _NOTES, scope._replace(turns=False)))
+                self._add(self._nearest(self._vector, _NOTES, scope._replace(turns=False)))
 
     def _by_cues(self) -> None:
         """A query that names only a time or a speaker gets the newest of those."""
@@ -197,32 +213,6 @@ class Search:
                     self._sql, scope._replace(speaker=speaker), self._effort.blended, self._vector
                 )
             )
-
-    def add_archive(self, archive: Cosines) -> None:
-        self._archive = archive
-        self._matches = {
-            key: m for key, m in self._matches.items() if m.found.place != Place.ARCHIVED
-        }
-        for scope, part in self._views():
-            found = self._best_of(
-                archive.keys, archive.cosines, self._effort.blended // part, scope
-            )
-            self._add(found)
-            if len(found) == self._effort.blended and self._crowded(found):
-                self._add(
-                    self._best_of(
-                        archive.keys, archive.cosines, _NOTES, scope._replace(turns=False)
-                    )
-                )
-
-    def _best(self) -> dict[int, Match]:
-        scale = self._model.similarity if self._model else float
-        for key, found in self._found.items():
-            if key not in self._matches:
-                if self._archive and found.place == Place.ARCHIVED:
-                    found = found._replace(cosine=self._archive.of(key))
-                self._matches[key] = scoring.match(found, self.query, self.keywords, scale)
-        return scoring.best_chunks(self._matches.values())
 
     def _neighbours(self, best: dict[int, Match]) -> dict[int, dict[int, int | None]]:
         """Fetch the turns around the most promising ones, and say which stands where."""
@@ -243,8 +233,18 @@ class Search:
             self._add(search.openings(self._sql, unseen, self._scope, self._vector))
         return layout
 
-    def scored(self) -> dict[int, Scored]:
-        """Every candidate memory's score, by its key."""
-        neighbours = self._neighbours(self._best()) if self._effort.in_context else {}
-        relevant = partial(is_relevant, query=self.query)
-        return scoring.rank(self._best(), neighbours, self.query, self.keywords, relevant)
+    def scored(self, archive: Cosines | None = None) -> dict[int, Scored]:
+        """Every candidate memory's score, by its key. With `archive`, cold ones rank as if hot."""
+        self._archive, self._matches = archive, {}
+        self._by_keyword()
+        self._by_blend()
+        self._by_cues()
+        neighbours = (
+            self._neighbours(scoring.best_chunks(self._matches.values()))
+            if self._effort.in_context
+            else {}
+        )
+        best = scoring.best_chunks(self._matches.values())
+        return scoring.rank(
+            best, neighbours, self.query, self.keywords, partial(is_relevant, query=self.query)
+        )

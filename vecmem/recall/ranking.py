@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem import embedding
 from vecmem.active_model import Model, is_active
@@ -17,6 +18,9 @@ from vecmem.store import chunks, projects, search
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.workspace import Workspace, keyword_only
+
+if TYPE_CHECKING:
+    from vecmem.archive.scan import Cosines
 
 
 class Ranking(NamedTuple):
@@ -39,10 +43,10 @@ def ready_model(
     return model
 
 
-def _merged(searches: Iterable[Search]) -> list[Scored]:
+def _merged(searches: Sequence[Search], archives: Sequence[Cosines] = ()) -> list[Scored]:
     best: dict[int, Scored] = {}
-    for each in searches:
-        for key, scored in beside_the_best(each.scored(), each.query).items():
+    for each, archive in zip_longest(searches, archives):
+        for key, scored in beside_the_best(each.scored(archive), each.query).items():
             known = best.setdefault(key, scored)
             if known is not scored:
                 higher = scored if scored.score > known.score else known
@@ -104,6 +108,4 @@ def rank(
 
     from vecmem.archive.scan import scan
 
-    for each, cosines in zip(searches, scan(sql, workspace, vectors, notices), strict=True):
-        each.add_archive(cosines)
-    return Ranking(_merged(searches), True, True)
+    return Ranking(_merged(searches, scan(sql, workspace, vectors, notices)), True, True)
