@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from vecmem import __version__
 from vecmem.errors import VecmemError, from_os_error
 from vecmem_cli import quick, spec
 from vecmem_cli.shell import Shell
@@ -50,6 +51,9 @@ def _command_first(arguments: list[str]) -> list[str]:
 
 
 def dispatch(arguments: list[str]) -> int:
+    if arguments == ["--version"]:
+        print(f"vecmem {__version__}")
+        return 0
     words = _command_first(arguments)
     for length in (1, 2):
         if (name := " ".join(words[:length])) in spec.COMMANDS:

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from vecmem import __version__
 from vecmem.errors import VecmemError
 from vecmem_cli import spec
 from vecmem_cli.shell import Shell
@@ -59,19 +58,10 @@ def _typer_command(function: Callable[..., Any], execute: Execute) -> Callable[.
     return command
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"vecmem {__version__}")
-        raise typer.Exit
-
-
 def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    pass
+    """Declared for the help; dispatch.py answers it."""
 
 
 def build(execute: Execute) -> typer.Typer:

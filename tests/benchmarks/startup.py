@@ -54,7 +54,23 @@ def run(options):
             },
             cwd=memory.cwd,
         )
-        lines = ("status", "list --limit 20", "show n1", "used n1", "keep n1", "project list")
+        lines = (
+            "status",
+            "list --limit 20",
+            "show n1",
+            "used n1",
+            "keep n1",
+            "forget n2",
+            "conflicts",
+        )
+        lines += (
+            "hot-context",
+            "project list",
+            "model list",
+            "prune --dry-run",
+            "export out.jsonl",
+            "check",
+        )
         compared(
             "Commands that need no model",
             {'python -c "import typer"': [sys.executable, "-c", "import typer"]}
