@@ -98,7 +98,7 @@ def kept_of_exact(memory, queries):
 
     usual = first_ten()
     with (
-        mock.patch("vecmem.store.nearest.EXACT_UP_TO", 10**9),
+        mock.patch("vecmem.recall.resident.UP_TO", 10**9),
         mock.patch("vecmem.recall.keywords.COMMON", 10**9),
     ):
         exact = first_ten()

@@ -183,19 +183,23 @@ def random_vectors(memory, count, seed=1):
     ]
 
 
-def test_a_filter_that_matches_five_of_twenty_thousand_gets_all_five(memory, home, no_model):
+def test_a_filter_that_matches_five_of_twenty_thousand_gets_all_five(
+    memory, home, no_model, monkeypatch
+):
     records = random_vectors(memory, 20_000)
     for n, record in enumerate(records):
         record |= {"tags": ["rare"] * (n % 4000 == 7), "project": "small" if n < 3 else None}
         record |= {"kind": "episodic" if n % 10 == 0 else "semantic"}
     memory.import_records(records)
     rare = {f"n{n}" for n in range(7, 20_000, 4000)}
-    assert set(ids(memory.recall("something else entirely", 10, tags="rare"))) == rare
-    assert len(memory.recall("something else entirely", 10, project="small")) == 3
-    assert {hit.kind for hit in memory.recall("anything", 50, kind="episodic")} == {"episodic"}
-    assert len(memory.recall("anything", 1000)) == 1000
     memory.store("The office plant is watered on Mondays.", "plant")
-    assert ids(memory.recall("who looks after the greenery at work?", 1)) == ["plant"]
+    for in_memory in (30_000, 0):
+        monkeypatch.setattr("vecmem.recall.resident.UP_TO", in_memory)
+        assert set(ids(memory.recall("something else entirely", 10, tags="rare"))) == rare
+        assert len(memory.recall("something else entirely", 10, project="small")) == 3
+        assert {hit.kind for hit in memory.recall("anything", 50, kind="episodic")} == {"episodic"}
+        assert len(memory.recall("anything", 1000)) == 1000
+        assert ids(memory.recall("who looks after the greenery at work?", 1)) == ["plant"]
     no_model()
     with Vecmem(home) as offline:
         assert set(ids(offline.recall("deploy", 10, tags="rare"))) == rare

@@ -6,7 +6,7 @@ of the two, and only the best are fetched and scored in full.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,7 @@ from vecmem.recall import periods, scoring
 from vecmem.recall.keywords import Floats, Keys, Postings
 from vecmem.recall.query import Query
 from vecmem.recall.relevance import SUPPORTING, is_relevant
+from vecmem.recall.resident import Resident
 from vecmem.recall.scoring import Match, Scored
 from vecmem.records import Place
 from vecmem.store import chunks, nearest, search
@@ -58,13 +59,16 @@ class Search:
         model: ModelInfo | None,
         scope: Scope,
         effort: Effort,
-        sealed: SealedIndex | None = None,
+        sealed: SealedIndex | None,
+        resident: Resident | None,
     ) -> None:
         self._sql, self._scope, self._effort = sql, scope, effort
         self.query, self._vector, self._model = query, vector, model
         self._archive: Cosines | None = None
         self._sealed = sealed
         self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
+        self._resident = resident
+        self._hot_cosines = resident.cosines(vector) if resident and vector else None
         self._matches: dict[int, Match] = {}
 
         cold = effort.cold and chunks.any_in(sql, Place.ARCHIVED)
@@ -165,13 +169,18 @@ class Search:
         )
         return self._first_in_scope(keys[np.argsort(-rough)], count, scope)
 
+    def _hot_pools(self, vector: bytes, size: int, scope: Scope) -> Iterator[tuple[Keys, Floats]]:
+        if self._resident and self._hot_cosines is not None:
+            only = nearest.eligible(self._sql, scope) if scope.filtered else None
+            yield self._resident.within(scope, self._hot_cosines, only)
+            return
+        for near in nearest.pools(self._sql, vector, scope, size, self._ranked[:size].tolist()):
+            keys = np.array([key for key, _ in near], np.int64)
+            yield keys, np.array([cosine for _, cosine in near], np.float32)
+
     def _nearest(self, vector: bytes, count: int, scope: Scope) -> list[Found]:
-        pool, found = count * self._effort.pool, list[Found]()
-        for near in nearest.pools(self._sql, vector, scope, pool, self._ranked[:pool].tolist()):
-            keys, cosines = (
-                np.array([key for key, _ in near], np.int64),
-                np.array([c for _, c in near], np.float32),
-            )
+        found: list[Found] = []
+        for keys, cosines in self._hot_pools(vector, count * self._effort.pool, scope):
             if self._sealed and self._sealed_cosines is not None:
                 keys, cosines = (
                     np.append(keys, self._sealed.keys),

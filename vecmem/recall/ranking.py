@@ -12,6 +12,7 @@ from vecmem.errors import VecmemError
 from vecmem.recall.gather import Effort, Search
 from vecmem.recall.query import literal_query, parts, read_query
 from vecmem.recall.relevance import beside_the_best
+from vecmem.recall.resident import resident
 from vecmem.recall.scoring import Scored
 from vecmem.records import Place
 from vecmem.store import chunks, projects, search
@@ -94,8 +95,9 @@ def rank(
     except VecmemError as error:
         notices.append(keyword_only(error))
     info = model.info if model else None
+    hot = resident(sql, workspace, info.dimensions) if info and vectors else None
     searches = [
-        Search(sql, query, vectors[at] if vectors else None, info, scope, effort, sealed)
+        Search(sql, query, vectors[at] if vectors else None, info, scope, effort, sealed, hot)
         for at, query in enumerate(queries)
     ]
     if not (vectors and effort.cold and chunks.any_in(sql, Place.ARCHIVED)):

@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 
 from vecmem.errors import VecmemError
-from vecmem.store import archives, audit
+from vecmem.store import archives, audit, meta
 from vecmem.store.archives import ArchiveFile
 from vecmem.store.database import Database, Sql, connect, explain, migrate, one
 
@@ -42,6 +42,8 @@ def verify(path: Path) -> tuple[int, list[ArchiveFile]]:
 
 def overwrite(db: Database, path: Path) -> None:
     """Replace the live store's content in one transaction, which other processes see whole."""
+    with closing(connect(path)) as source:
+        meta.new_hot_edition(source)  # from here on, keys that the live store has used come again
     deadline = time.monotonic() + db.wait
     with (
         db.connection() as sql,

@@ -161,6 +161,7 @@ class Database:
     def __init__(self, path: Path, wait: float) -> None:
         self.path = path
         self.wait = wait
+        self.resident: Any = None  # its hot vectors, as recall/resident.py last read them
         self._idle: list[Sql] = []
 
     def _open(self) -> Sql:
@@ -233,5 +234,6 @@ class Database:
                 sql.set_busy_timeout(_READ_WAIT_MS)
 
     def close(self) -> None:
+        self.resident = None
         while self._idle:
             self._idle.pop().close()

@@ -10,6 +10,7 @@ from vecmem.store.database import Sql, one
 SALT = "salt"  # keys every digest of text
 MODEL = "model"
 CENTRE = "centre"  # subtracted from a vector before its sign bits are taken
+HOT_EDITION = "hot_edition"
 STAGED = "staged"  # the model that a switch is embedding with
 KEY_CHECK = "key_check"  # tells the right key from a wrong one
 SEALED_STAMP = "sealed_stamp"
@@ -37,3 +38,8 @@ def request_scrub(sql: Sql) -> None:
 def stamp_sealed(sql: Sql) -> None:
     """Tell every process that its decrypted index is out of date."""
     put(sql, SEALED_STAMP, os.urandom(8))
+
+
+def new_hot_edition(sql: Sql) -> None:
+    """Tell every process that hot vectors which it has read may be gone."""
+    put(sql, HOT_EDITION, os.urandom(8))

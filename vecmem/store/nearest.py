@@ -6,23 +6,28 @@ import math
 from collections.abc import Iterable, Iterator
 
 from vecmem.store import projects, vectors
-from vecmem.store.database import Sql, column, keys_json, one, rows
+from vecmem.store.database import Sql, column, keys_json, rows
 from vecmem.store.scope import Scope
 
 Pool = list[tuple[int, float]]  # chunks and their cosines
 
-# Up to this many chunks, comparing every float vector is as quick as going through the bits.
-EXACT_UP_TO = 1_000
+# If a filter leaves no more chunks than this, comparing them all is as quick as the bits.
+_FEW = 1_000
 MAX_K = 4_096  # sqlite-vec's limit
 # Beyond the fourth nearest, the number within reach grows about e-fold for each 1.8% of the bits.
 _PROBE, _MARGIN = 4, 0.018
-_COSINES = "SELECT chunk, 1 - vec_distance_cosine(vector, :vector) FROM vectors"
 
 
 def _hot_chunks(scope: Scope) -> tuple[str, dict[str, object]]:
     where, values = scope.where()
     joined = "memories m CROSS JOIN chunks c INDEXED BY chunks_by_memory ON c.memory = m.key"
     return f"SELECT c.key FROM {joined} WHERE c.place = 'hot' AND {where}", values
+
+
+def eligible(sql: Sql, scope: Scope, limit: int = -1) -> list[int]:
+    """The hot chunks in a scope."""
+    query, values = _hot_chunks(scope)
+    return column(sql, f"{query} LIMIT {limit}", values)
 
 
 def _by_bits(sql: Sql, vector: bytes, scope: Scope, wanted: int, strictly: bool) -> list[int]:
@@ -33,8 +38,8 @@ def _by_bits(sql: Sql, vector: bytes, scope: Scope, wanted: int, strictly: bool)
     if scope.turns is not None:
         match += f" AND turn = {int(scope.turns)}"
     if strictly:  # only `rowid IN` and the index's own columns filter before its top-k
-        eligible, more = _hot_chunks(scope)
-        return column(sql, f"SELECT rowid {match} AND rowid IN ({eligible})", values | more)
+        allowed, more = _hot_chunks(scope)
+        return column(sql, f"SELECT rowid {match} AND rowid IN ({allowed})", values | more)
     if scope.projects is not None and set(scope.projects) != projects.names(sql).keys():
         match += f" AND project IN ({','.join(map(str, scope.projects))})"
     if wanted <= 8 * _PROBE:
@@ -55,7 +60,8 @@ def _by_bits(sql: Sql, vector: bytes, scope: Scope, wanted: int, strictly: bool)
 
 
 def _cosines(sql: Sql, chunks: Iterable[int], vector: bytes) -> Pool:
-    query = f"{_COSINES} WHERE chunk IN (SELECT value FROM json_each(:keys))"
+    query = """SELECT chunk, 1 - vec_distance_cosine(vector, :vector) FROM vectors
+        WHERE chunk IN (SELECT value FROM json_each(:keys))"""
     return rows(sql, query, {"vector": vector, "keys": keys_json(chunks)})
 
 
@@ -64,14 +70,7 @@ def pools(sql: Sql, vector: bytes, scope: Scope, size: int, also: list[int]) -> 
 
     Ask for the next, slower pool if what the scope leaves out has crowded this one.
     """
-    if not one(sql, f"SELECT 1 FROM chunks WHERE place = 'hot' LIMIT 1 OFFSET {EXACT_UP_TO}"):
-        yield rows(sql, _COSINES, {"vector": vector})
-        return
-    eligible, values = _hot_chunks(scope)
-    if (
-        scope.filtered
-        and len(few := column(sql, f"{eligible} LIMIT {EXACT_UP_TO + 1}", values)) <= EXACT_UP_TO
-    ):
+    if scope.filtered and len(few := eligible(sql, scope, _FEW + 1)) <= _FEW:
         yield _cosines(sql, few, vector)
         return
     wanted = min(size, MAX_K)

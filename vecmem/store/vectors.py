@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 
 from vecmem.store import meta
-from vecmem.store.database import Sql, keys_json, rows
+from vecmem.store.database import Sql, keys_json, one, rows
 
 _PAGE = 2_000
 
@@ -50,6 +50,20 @@ def remove(sql: Sql, chunks: Sequence[int]) -> None:
     if chunks:
         sql.executemany("DELETE FROM hot_index WHERE rowid = ?", [(key,) for key in chunks])
         sql.executemany("DELETE FROM vectors WHERE chunk = ?", [(key,) for key in chunks])
+        meta.new_hot_edition(sql)
+
+
+def count(sql: Sql, limit: int) -> int:
+    query = "SELECT count(*) FROM (SELECT 1 FROM chunks WHERE place = 'hot' LIMIT ?)"
+    return int(one(sql, query, (limit,)))
+
+
+def labelled(sql: Sql, chunks: Iterable[int], dimensions: int) -> list[tuple[int, int, int, bytes]]:
+    """Each chunk's key, labels and vector. One of the wrong size is left for `check` to report."""
+    query = """SELECT c.key, m.project, m.thread IS NOT NULL, v.vector FROM json_each(?) j
+        CROSS JOIN vectors v ON v.chunk = j.value CROSS JOIN chunks c ON c.key = v.chunk
+        CROSS JOIN memories m ON m.key = c.memory WHERE length(v.vector) = ?"""
+    return rows(sql, query, (keys_json(chunks), 4 * dimensions))
 
 
 def fetch(sql: Sql, chunks: Iterable[int]) -> dict[int, bytes]:
@@ -67,6 +81,7 @@ def rebuild(sql: Sql) -> None:
     centre = meta.get(sql, meta.CENTRE)
     if centre is None:
         return
+    meta.new_hot_edition(sql)
     bits = -(-len(centre) // 32) * 8
     sql.execute("DROP TABLE IF EXISTS hot_index")
     # Notes have a partition of their own, so that they can be searched without the chatter.
