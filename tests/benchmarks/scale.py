@@ -1,4 +1,4 @@
-"""Recall and injection at 1,000, 10,000 and 100,000 memories.
+"""Recall at 1,000, 10,000 and 100,000 memories, and at the most that is held in memory.
 
 Past 10,000, a memory is half of one natural text and half of another, and its vector is a
 perturbed blend of theirs: embedding them all would take many minutes.
@@ -24,7 +24,8 @@ from tests.benchmarks.harness import (
     warm_ms,
 )
 from vecmem.recall.gather import Effort
-from vecmem.store.database import connect
+from vecmem.recall.resident import UP_TO
+from vecmem.store.database import connect, file_bytes
 from vecmem_models.embedder import Embedder
 from vecmem_models.locate import locate
 
@@ -106,6 +107,11 @@ def kept_of_exact(memory, queries):
             return kept(exact), kept(first_ten())
 
 
+def _database_mb(memory):
+    with closing(connect(memory.home / "db.sqlite")) as sql:
+        return file_bytes(sql) / 1e6
+
+
 def measure(memory, queries):
     embedded = Embedder(locate("default")).embed(queries, query=True)
     vectors = {query: vector.tobytes() for query, vector in zip(queries, embedded, strict=True)}
@@ -123,7 +129,7 @@ def measure(memory, queries):
     peak = peak_mb(
         [sys.executable, "-c", WARM, memory.home], "\n".join(queries).encode(), memory.cwd
     )
-    disk = (memory.home / "db.sqlite").stat().st_size / 1e6
+    disk = _database_mb(memory)
     return [
         ms["recall"],
         ms["scan"],
@@ -169,7 +175,7 @@ def run(options):
         return
     queries, rows, size = questions(options.data), [], 0
     with scratch_store() as memory:
-        for wanted in (1_000, 10_000, 100_000):
+        for wanted in (1_000, 10_000, UP_TO, 100_000):
             assert memory.import_records(records(options.data, size, wanted)).ok
             size = wanted
             rows.append([size, *measure(memory, queries)])

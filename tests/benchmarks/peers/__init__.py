@@ -31,18 +31,24 @@ def _cut(conversation, turns):
 
 
 def _figures(conversations, rounds):
-    figures, homes, started = {}, {}, time.monotonic()
+    figures, stores, started = {}, {}, time.monotonic()
+    records, questions = conversations[0].records, [q for q, _ in conversations[0].questions]
     with tempfile.TemporaryDirectory() as scratch:
-        bare = measuring.bare_rate(conversations[0].records, scratch)
         for system in (VECMEM, TEXT_ONLY, *PEERS):
             print(f"{time.monotonic() - started:4.0f} s  {system.name}", file=sys.stderr)
-            figures[system.name], homes[system] = measuring.measure(system, conversations, scratch)
-        print(f"{time.monotonic() - started:4.0f} s  whole processes", file=sys.stderr)
-        del homes[TEXT_ONLY]
-        question = conversations[0].questions[0][0]
-        for name, cost in measuring.whole_processes(homes, figures, question, rounds).items():
-            figures[name] |= {"process_ms": cost.ms, "process_mb": cost.mb}
-    return {"bare_rate": bare, "systems": figures}
+            figures[system.name], stores[system] = measuring.measure(system, conversations, scratch)
+        print(f"{time.monotonic() - started:4.0f} s  all of them, in turns", file=sys.stderr)
+        del stores[TEXT_ONLY]
+        rates = measuring.bulk_rates(stores, records, scratch)
+        warm = measuring.warm_searches(stores, figures, questions)
+        for name, cost in measuring.whole_processes(stores, figures, questions[0], rounds).items():
+            figures[name] |= {
+                "bulk_rate": rates[name],
+                "warm_ms": warm[name],
+                "process_ms": cost.ms,
+                "process_mb": cost.mb,
+            }
+    return {"bare_rate": rates[measuring.BARE.name], "systems": figures}
 
 
 def run(options):

@@ -1,7 +1,7 @@
 """One system's figures. Everything runs alone, one step after another."""
 
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from tests.benchmarks.peers.installing import installed_mb, program
 from tests.benchmarks.peers.systems import VECMEM, Mode
 from tests.benchmarks.peers.workers import copy_home, driven, make_home, sealed, worker
 
-BULK_ROUNDS, BULK_SECONDS = 5, 6
+BULK_ROUNDS, BULK_SECONDS = 7, 15
+QUESTIONS_A_TURN = 12
 BARE = VECMEM._replace(name="the bare model", links=(("model", "minilm"),), driver="bare_model")
 
 
@@ -43,21 +44,29 @@ def build(system, records, scratch):
     return Built(home, ids, sum(times[1:]), call.peak_mb)
 
 
-def bulk_rate(system, mode, records, scratch):
-    """Records a second in one call: the median of several rounds, when a round is quick."""
+def _bulk_seconds(system, mode, records, scratch):
     first, *rest = as_given(system, records)
-    times = []
-    while len(times) < BULK_ROUNDS and sum(times) < BULK_SECONDS:
-        with worker(system, mode, make_home(system, scratch)) as call:
-            call("add", first)
-            call("add_all", rest)
-            times.append(call.seconds)
-    return len(rest) / median(times)
+    with worker(system, mode, make_home(system, scratch)) as call:
+        call("add", first)
+        call("add_all", rest)
+        return call.seconds
 
 
-def bare_rate(records, scratch):
-    """At the best of three batch sizes."""
-    return max(bulk_rate(BARE, Mode("bare", size), records, scratch) for size in ("4", "8", "32"))
+def bulk_rates(systems, records, scratch):
+    """Records a second in one call, for each system and, at its best batch size, the bare model.
+
+    They take turns, so drift hits all alike. A slow one stops after fewer rounds.
+    """
+    times = {(system, system.modes[0]): [] for system in systems}
+    times |= {(BARE, Mode("bare", size)): [] for size in ("4", "8", "32")}
+    for _ in range(BULK_ROUNDS):
+        for (system, mode), taken in times.items():
+            if sum(taken) < BULK_SECONDS:
+                taken.append(_bulk_seconds(system, mode, records, scratch))
+    rates = {}
+    for (system, _), taken in times.items():
+        rates[system.name] = max(rates.get(system.name, 0), (len(records) - 1) / median(taken))
+    return rates
 
 
 @contextmanager
@@ -90,7 +99,7 @@ def _mode_figures(system, mode, conversations, stores, notes):
 
 
 def measure(system, conversations, scratch):
-    """Its figures, and the home in which it holds the first conversation."""
+    """Its figures, and its store of the first conversation."""
     stores = [build(system, conversation.records, scratch) for conversation in conversations]
     notes = build(system, datasets.agent_notes("memories"), scratch)
     figures = {
@@ -99,19 +108,39 @@ def measure(system, conversations, scratch):
             for mode in system.modes
         },
         "add_rate": sum(len(s.ids) - 1 for s in stores) / sum(s.seconds for s in stores),
-        "bulk_rate": bulk_rate(system, system.modes[0], conversations[0].records, scratch),
         "add_mb": max(built.peak_mb for built in stores),
         "install_mb": installed_mb(system),
     }
-    return figures, stores[0].home
+    return figures, stores[0]
 
 
-def whole_processes(homes, figures, question, rounds):
+def _quickest(system, figures):
+    modes = figures[system.name]["modes"]
+    return min(system.modes, key=lambda mode: modes[mode.name]["warm_ms"])
+
+
+def warm_searches(stores, figures, questions):
+    """Each system's median in its quickest mode. They take turns, so drift hits all alike."""
+    times = {system.name: [] for system in stores}
+    with ExitStack() as stack:
+        searches = [
+            stack.enter_context(
+                searching(system, _quickest(system, figures), built, times[system.name])
+            )
+            for system, built in stores.items()
+        ]
+        for start in range(0, len(questions), QUESTIONS_A_TURN):
+            for search in searches:
+                for question in questions[start : start + QUESTIONS_A_TURN]:
+                    search(question, 10)
+    return {name: 1000 * median(taken) for name, taken in times.items()}
+
+
+def whole_processes(stores, figures, question, rounds):
     """vecmem's real command, and for a peer the least script that searches in its quickest mode."""
     commands = {}
-    for system, home in homes.items():
-        modes = figures[system.name]["modes"]
-        mode = min(system.modes, key=lambda mode, modes=modes: modes[mode.name]["warm_ms"])
+    for system, built in stores.items():
+        mode, home = _quickest(system, figures), built.home
         words = driven(system, mode, home, question)
         if system is VECMEM:
             words = sealed(

@@ -18,8 +18,7 @@ def best(results):
         scores = [mode["locomo"] | mode["notes"] for mode in modes]
         figures |= {column: max(score[column] for score in scores) for column in scores[0]}
         found[system.name] = figures | {
-            "warm_ms": min(mode["warm_ms"] for mode in modes),
-            "import_rate": max(figures["add_rate"], figures["bulk_rate"]),
+            "import_rate": max(figures["add_rate"], figures["bulk_rate"])
         }
     return found
 
@@ -57,9 +56,9 @@ def show(results):
     table(
         f"Each mode on LoCoMo ({' and '.join(results['conversations'])}: {results['turns']:,} turns, "
         f"{results['questions']} questions) and on agent-notes",
-        ("system", "mode", *LOCOMO_COLUMNS, *(f"notes {c}" for c in NOTES_COLUMNS), "warm ms"),
+        ("system", "mode", *LOCOMO_COLUMNS, *(f"notes {c}" for c in NOTES_COLUMNS)),
         [
-            [name, mode, *found["locomo"].values(), *found["notes"].values(), found["warm_ms"]]
+            [name, mode, *found["locomo"].values(), *found["notes"].values()]
             for name, figures in results["systems"].items()
             for mode, found in figures["modes"].items()
         ],
