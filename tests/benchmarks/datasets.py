@@ -50,6 +50,14 @@ def locomo(data):
     return conversations
 
 
+def as_text(records):
+    """For a system that knows nothing of speakers, threads or dates."""
+    return [
+        {"id": r["id"], "text": f"{r['speaker']}: {r['text']}" if "speaker" in r else r["text"]}
+        for r in records
+    ]
+
+
 def xquad(data, language):
     """Each paragraph, with its questions."""
     articles = json.loads((data / "xquad" / f"xquad.{language}.json").read_text(encoding="utf-8"))[

@@ -48,9 +48,11 @@ def installed_command(records):
 
 @contextmanager
 def cosine_alone(records):
+    """A turn is embedded with its speaker's name, since most questions name one."""
     embedder = Embedder(locate("default", download=True))
     owners, vectors = zip(
-        *((r["id"], v) for r in with_vectors(records) for v in r["vectors"]), strict=True
+        *((r["id"], v) for r in with_vectors(datasets.as_text(records)) for v in r["vectors"]),
+        strict=True,
     )
     matrix = np.array(vectors, np.float32)
 

@@ -86,7 +86,7 @@ def float_scan(memory):
 def kept_of_exact(memory, queries):
     """Against recall with no shortcut, which compares every float vector and reads every posting.
 
-    The second figure is against one that also scores fifty times the candidates in full.
+    The second figure is against one that also scores some forty times the candidates in full.
     """
 
     def first_ten():
@@ -185,7 +185,7 @@ def run(options):
         "float scan ms",
         "ratio",
         "exact top 10 kept",
-        "of a 50× deeper search",
+        "of a 40× deeper search",
         "whole process ms",
         "peak MB",
         "disk MB",

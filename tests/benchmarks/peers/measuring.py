@@ -25,12 +25,7 @@ class Built(NamedTuple):
 
 
 def as_given(system, records):
-    if system.speakers:
-        return records
-    return [
-        {"id": r["id"], "text": f"{r['speaker']}: {r['text']}" if "speaker" in r else r["text"]}
-        for r in records
-    ]
+    return records if system.speakers else datasets.as_text(records)
 
 
 def build(system, records, scratch):
