@@ -35,7 +35,7 @@ def _typer_parameter(parameter: spec.Parameter) -> inspect.Parameter:
         info = typer.Option(
             *parameter.flags,
             help=f"{given.help} One of: {', '.join(choices)}." if choices else given.help,
-            metavar=given.metavar,
+            metavar="" if kind is bool else given.metavar,  # or typer shows a flag as <bool>
             autocompletion=complete if choices else None,
             show_default=bool(parameter.default),
         )
@@ -59,7 +59,9 @@ def _typer_command(function: Callable[..., Any], execute: Execute) -> Callable[.
 
 
 def _root(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", metavar="")
+    ] = False,
 ) -> None:
     """Declared for the help; dispatch.py answers it."""
 
