@@ -71,16 +71,14 @@ class Search:
         self._hot_cosines = resident.cosines(vector) if resident and vector else None
         self._matches: dict[int, Match] = {}
 
-        cold = effort.cold and chunks.any_in(sql, Place.ARCHIVED)
+        archived = chunks.any_in(sql, Place.ARCHIVED)
+        cold = effort.cold and archived
         self._tables = [chunks.WORDS[place] for place in (Place.HOT, Place.ARCHIVED)[: 1 + cold]]
         self._postings = Postings(
             sql, self._tables, query.weights, sealed.holders if sealed else {}
         )
-        size = (
-            chunks.count(sql)
-            if cold or not chunks.any_in(sql, Place.ARCHIVED)
-            else chunks.count(sql, Place.HOT, Place.PENDING)
-        )
+        live_only = archived and not cold
+        size = chunks.count(sql, Place.HOT, Place.PENDING) if live_only else chunks.count(sql)
         self.keywords = scoring.weigh(query, self._postings.holders, size)
         # A speaker's name counts for notes but not for turns, and either may be wanted.
         self._shares = self._postings.shares(

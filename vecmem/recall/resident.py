@@ -30,9 +30,11 @@ class _Block(NamedTuple):
 
 
 def _read(sql: Sql, keys: Sequence[int], dimensions: int) -> _Block:
-    found = vectors.labelled(sql, keys, dimensions)
-    packed = np.frombuffer(b"".join([row[3] for row in found]), np.float32)
-    labels = np.array([row[:3] for row in found], np.int64)
+    # A vector of the wrong size is left for `check` to report.
+    found = {key: v for key, v in vectors.fetch(sql, keys).items() if len(v) == 4 * dimensions}
+    labelled = vectors.labels(sql, found)
+    packed = np.frombuffer(b"".join([found[key] for key in labelled]), np.float32)
+    labels = np.array([(key, *rest) for key, rest in labelled.items()], np.int64)
     return _Block(labels.reshape(-1, 3), packed.reshape(-1, dimensions))
 
 
@@ -43,10 +45,10 @@ class Resident:
         self, sql: Sql, dimensions: int, edition: object, count: int, earlier: Resident | None
     ) -> None:
         self.edition, self.count = edition, count
-        valid = earlier._blocks if earlier and earlier.edition == edition else []
+        blocks: list[_Block] = []
         # A thread's view may be older than the last one read, and then has fewer vectors.
-        grown = earlier is not None and earlier.count < count
-        blocks = [block for block in valid if grown and len(block.labels) == _BLOCK]
+        if earlier and earlier.edition == edition and earlier.count < count:
+            blocks = [block for block in earlier._blocks if len(block.labels) == _BLOCK]
         held = {key for block in blocks for key in block.labels[:, 0].tolist()}
         due = sorted(set(chunks.keys_in_place(sql, Place.HOT)) - held)
         # There is always a last, partial block, if only an empty one.

@@ -58,14 +58,6 @@ def count(sql: Sql, limit: int) -> int:
     return int(one(sql, query, (limit,)))
 
 
-def labelled(sql: Sql, chunks: Iterable[int], dimensions: int) -> list[tuple[int, int, int, bytes]]:
-    """Each chunk's key, labels and vector. One of the wrong size is left for `check` to report."""
-    query = """SELECT c.key, m.project, m.thread IS NOT NULL, v.vector FROM json_each(?) j
-        CROSS JOIN vectors v ON v.chunk = j.value CROSS JOIN chunks c ON c.key = v.chunk
-        CROSS JOIN memories m ON m.key = c.memory WHERE length(v.vector) = ?"""
-    return rows(sql, query, (keys_json(chunks), 4 * dimensions))
-
-
 def fetch(sql: Sql, chunks: Iterable[int]) -> dict[int, bytes]:
     query = "SELECT chunk, vector FROM vectors WHERE chunk IN (SELECT value FROM json_each(?))"
     return dict(rows(sql, query, (keys_json(chunks),)))
