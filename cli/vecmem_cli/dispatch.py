@@ -51,10 +51,10 @@ def _command_first(arguments: list[str]) -> list[str]:
 
 
 def dispatch(arguments: list[str]) -> int:
-    if arguments == ["--version"]:
+    words = _command_first(arguments)
+    if words[:1] == ["--version"]:
         print(f"vecmem {__version__}")
         return 0
-    words = _command_first(arguments)
     for length in (1, 2):
         if (name := " ".join(words[:length])) in spec.COMMANDS:
             function = spec.load(name)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.conftest import EXECUTABLE, make_repository, spawn
+from vecmem import __version__
 from vecmem_cli import quick, spec, typer_app
 
 
@@ -193,3 +194,9 @@ def test_commands_import_only_what_they_use(notes, line, unwanted):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stderr.split()
     assert not set(unwanted.split()) & set(loaded)
+
+
+@pytest.mark.parametrize("line", ["--version", "--version store x", "--home elsewhere --version"])
+def test_version_is_printed_and_nothing_is_run(cli, home, line):
+    assert cli(*line.split()) == (0, f"vecmem {__version__}\n", "")
+    assert not home.exists()
