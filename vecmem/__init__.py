@@ -6,31 +6,31 @@ __version__ = "0.1.0"
 
 TYPE_CHECKING = False  # hooks import this package, and importing `typing` would slow them
 if TYPE_CHECKING:
-    from vecmem.api import Vecmem
-    from vecmem.archive.pruning import Pruned
-    from vecmem.backups import Backup
-    from vecmem.browsing import Detail, Listing
-    from vecmem.checking import Checked, Fault
-    from vecmem.config import Config
+    from vecmem.api.vecmem import Vecmem
     from vecmem.conflicts.detection import Contradiction
     from vecmem.conflicts.scanning import Comparison
     from vecmem.conflicts.settling import Conflict
-    from vecmem.context.handoffs import Handoff
-    from vecmem.context.injection import HotContext
-    from vecmem.errors import VecmemError
-    from vecmem.lifecycle import Purged
-    from vecmem.memory import Memory
-    from vecmem.model_choice import ModelEntry, Switched
-    from vecmem.projects import Project
+    from vecmem.core.config import Config
+    from vecmem.core.errors import VecmemError
+    from vecmem.core.jsonable import to_json
+    from vecmem.core.records import CURRENT, Kind, Layer, Place, Privacy, Revision, Tier, Use
+    from vecmem.injection.hot_context import HotContext
+    from vecmem.memories.browsing import Detail, Listing
+    from vecmem.memories.lifecycle import Purged
+    from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hit, Hits
     from vecmem.recall.exchange import Partner
     from vecmem.recall.scoring import Explanation
-    from vecmem.records import CURRENT, Kind, Layer, Place, Privacy, Revision, Tier, Use
-    from vecmem.serial import to_json
-    from vecmem.status import Status
-    from vecmem.storing import Reclassified, Stored
+    from vecmem.remember.handoffs import Handoff
+    from vecmem.remember.storing import Reclassified, Stored
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported, Problem
+    from vecmem.upkeep.backups import Backup
+    from vecmem.upkeep.checking import Checked, Fault
+    from vecmem.upkeep.models import ModelEntry, Switched
+    from vecmem.upkeep.pruning import Pruned
+    from vecmem.upkeep.status import Status
+    from vecmem.workspace.projects import Project
 
 __all__ = [
     "CURRENT",
@@ -76,29 +76,29 @@ __all__ = [
 
 # Each name's module is imported on first use.
 _MODULES = {
-    "api": "Vecmem",
-    "archive.pruning": "Pruned",
-    "backups": "Backup",
-    "browsing": "Detail Listing",
-    "checking": "Checked Fault",
-    "config": "Config",
+    "api.vecmem": "Vecmem",
+    "upkeep.pruning": "Pruned",
+    "upkeep.backups": "Backup",
+    "memories.browsing": "Detail Listing",
+    "upkeep.checking": "Checked Fault",
+    "core.config": "Config",
     "conflicts.detection": "Contradiction",
     "conflicts.scanning": "Comparison",
     "conflicts.settling": "Conflict",
-    "context.handoffs": "Handoff",
-    "context.injection": "HotContext",
-    "errors": "VecmemError",
-    "lifecycle": "Purged",
-    "memory": "Memory",
-    "model_choice": "ModelEntry Switched",
-    "projects": "Project",
+    "remember.handoffs": "Handoff",
+    "injection.hot_context": "HotContext",
+    "core.errors": "VecmemError",
+    "memories.lifecycle": "Purged",
+    "memories.memory": "Memory",
+    "upkeep.models": "ModelEntry Switched",
+    "workspace.projects": "Project",
     "recall.answer": "Hit Hits",
     "recall.exchange": "Partner",
     "recall.scoring": "Explanation",
-    "records": "CURRENT Kind Layer Place Privacy Revision Tier Use",
-    "serial": "to_json",
-    "status": "Status",
-    "storing": "Reclassified Stored",
+    "core.records": "CURRENT Kind Layer Place Privacy Revision Tier Use",
+    "core.jsonable": "to_json",
+    "upkeep.status": "Status",
+    "remember.storing": "Reclassified Stored",
     "transfer.exporting": "Exported Records",
     "transfer.importing": "Imported Problem",
 }

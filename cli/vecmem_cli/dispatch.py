@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vecmem import __version__
-from vecmem.errors import VecmemError, from_os_error
+from vecmem.core.errors import VecmemError, from_os_error
 from vecmem_cli import quick, spec
 from vecmem_cli.shell import Shell
 

@@ -11,7 +11,7 @@ def run(arguments: list[str]) -> int:
     """Run one command line and give its exit code."""
     if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
         # Before anything else is imported: a hook must be quick, and must never fail its host.
-        from vecmem_adapters.hooks import run_hook
+        from vecmem_adapters.hooks.process import run_hook
 
         run_hook(arguments[1:])
         return 0

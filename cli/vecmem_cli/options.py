@@ -3,8 +3,8 @@
 import sys
 from typing import Annotated, Any
 
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, MAX_TEXT_BYTES, Kind, ProjectChoice
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT, MAX_TEXT_BYTES, Kind, ProjectChoice
 from vecmem_cli.shell import usage
 from vecmem_cli.spec import Argument, Option
 
@@ -61,7 +61,7 @@ def joined(values: list[str] | None) -> str | None:
 def text_or_stdin(text: str) -> str:
     if text != "-":
         return text
-    from vecmem.transfer.decoding import decode
+    from vecmem.text.decoding import decode
 
     most = 4 * MAX_TEXT_BYTES + 4  # the limit, in the widest encoding
     raw = sys.stdin.buffer.read(most + 1)

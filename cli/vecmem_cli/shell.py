@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from vecmem.errors import VecmemError
-from vecmem.serial import dumps, to_json
+from vecmem.core.errors import VecmemError
+from vecmem.core.jsonable import dumps, to_json
 from vecmem_cli.screen import Screen
 
 if TYPE_CHECKING:
     from vecmem import Vecmem
-    from vecmem.records import Progress
+    from vecmem.core.records import Progress
 
 
 class Reply(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
 from vecmem_cli import spec
 from vecmem_cli.shell import Shell
 

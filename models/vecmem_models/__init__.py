@@ -1,10 +1,1 @@
 """Find, download and run ONNX models. Heavy libraries are imported only by what runs them."""
-
-
-class ModelError(Exception):
-    """A model is missing or unusable; `hint` says what to do."""
-
-    def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.hint = hint

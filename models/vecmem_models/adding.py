@@ -9,8 +9,9 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatch
 from pathlib import Path
 
-from vecmem_models import ModelError, catalogue, hub, installed
+from vecmem_models import catalogue, hub, installed
 from vecmem_models.catalogue import Role
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import ONNX_FILES, find_onnx, read_folder, read_json
 from vecmem_models.installed import Installed
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem_models import ModelError
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder
 from vecmem_models.runtime import Matrix, Runtime
 

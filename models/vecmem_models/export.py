@@ -17,10 +17,10 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers.utils.logging import disable_progress_bar
 
-from vecmem_models import ModelError
 from vecmem_models.calibration import probes
 from vecmem_models.catalogue import Role
 from vecmem_models.embedder import Embedder
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import MAX_TOKENS, read_folder
 from vecmem_models.pairs import PairScorer
 from vecmem_models.runtime import Matrix

@@ -7,7 +7,8 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vecmem_models import ModelError, catalogue
+from vecmem_models import catalogue
+from vecmem_models.errors import ModelError
 
 # In order of preference. Of a publisher's int8 files, only those that suit any processor.
 ONNX_FILES = (

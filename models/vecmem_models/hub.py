@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from vecmem_models import ModelError
+from vecmem_models.errors import ModelError
 
 
 def _setting(variable: str, default: Path) -> Path:

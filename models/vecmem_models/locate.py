@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from vecmem_models import ModelError, catalogue, hub, installed
+from vecmem_models import catalogue, hub, installed
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder, read_folder
 
 

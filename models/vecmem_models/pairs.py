@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vecmem_models import ModelError
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder, read_json
 from vecmem_models.runtime import Matrix, Runtime
 

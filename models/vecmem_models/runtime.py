@@ -11,7 +11,7 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
-from vecmem_models import ModelError
+from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder
 
 Matrix = NDArray[np.float32]

@@ -8,7 +8,7 @@ import time
 from statistics import median
 
 from tests.benchmarks.harness import COMMAND, scratch_store, table
-from vecmem.config import save_setting
+from vecmem.core.config import save_setting
 
 ROUNDS = 15
 REPLY = "The build failed because the cache key ignored the lock file. " * 20

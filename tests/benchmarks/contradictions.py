@@ -15,10 +15,10 @@ import numpy as np
 
 from tests.benchmarks import datasets
 from tests.benchmarks.harness import percent, store_of, table
-from vecmem.contradictions import weights
-from vecmem.contradictions.judge import Candidate, judge, suspects
-from vecmem.contradictions.lexicon import load_lexicon
-from vecmem.contradictions.reading import read
+from vecmem.judge import weights
+from vecmem.judge.judge import Candidate, judge, suspects
+from vecmem.judge.lexicon import load_lexicon
+from vecmem.judge.reading import read
 from vecmem_models.embedder import Embedder
 from vecmem_models.locate import locate
 
@@ -89,7 +89,7 @@ def bystanders(name, memory):
 
 
 def installed_nli():
-    from vecmem_models import ModelError
+    from vecmem_models.errors import ModelError
     from vecmem_models.pairs import PairScorer
 
     try:

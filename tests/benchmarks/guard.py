@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from tests.benchmarks.harness import COMMAND
 from tests.benchmarks.startup import compared
-from vecmem.config import write_default_config
+from vecmem.core.config import write_default_config
 
 HOOK = [COMMAND, "hook", "claude"]
 ENTRY = "- [A topic](topic.md) — " + "a few words about it " * 4 + "\n"

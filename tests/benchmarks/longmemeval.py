@@ -9,7 +9,7 @@ from unittest import mock
 
 from tests.benchmarks import datasets
 from tests.benchmarks.harness import percent, scratch_store, table
-from vecmem.text.dates import parse_time
+from vecmem.core.dates import parse_time
 
 DEPTH = 200
 
@@ -36,7 +36,7 @@ def first_sessions(question):
     with mock.patch.dict(os.environ, VECMEM_NOW=now), scratch_store() as memory:
         assert memory.import_records(turns(question, "user")).ok
         assert memory.import_records(turns(question, "assistant"), embed=False).ok
-        with mock.patch("vecmem.embedding.catch_up"):  # or recall would start on the rest
+        with mock.patch("vecmem.embedding.pending.catch_up"):  # or recall would start on the rest
             hits = memory.recall(question["question"], DEPTH, reinforce=False)
     return {
         question["haystack_session_ids"][int(n)]

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.conftest import ids
-from tests.library.test_crashes import killed_at_every_step
+from tests.library.upkeep.test_crashes import killed_at_every_step
 from vecmem import Vecmem, VecmemError
 from vecmem_models.folder import read_folder
 

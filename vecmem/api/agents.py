@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from vecmem.api.base import Base
-from vecmem.records import CURRENT
+from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from vecmem.context.handoffs import Handoff
-    from vecmem.context.injection import HotContext
-    from vecmem.records import ProjectChoice
-    from vecmem.storing import Stored
+    from vecmem.core.records import ProjectChoice
+    from vecmem.injection.hot_context import HotContext
+    from vecmem.remember.handoffs import Handoff
+    from vecmem.remember.storing import Stored
 
 
 class Agents(Base):
@@ -32,7 +32,7 @@ class Agents(Base):
         A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
         still has. `start=True` with a prompt gives both parts.
         """
-        from vecmem.context.injection import hot_context
+        from vecmem.injection.hot_context import hot_context
 
         start = prompt is None if start is None else start
         return hot_context(
@@ -49,7 +49,7 @@ class Agents(Base):
         self, source: str, brief: object, *, project: ProjectChoice = CURRENT
     ) -> Stored:
         """Store another agent's brief, as text or JSON, as an episodic memory."""
-        from vecmem.context.handoffs import import_brief
+        from vecmem.remember.handoffs import import_brief
 
         return import_brief(self._workspace, source, brief, project)
 
@@ -57,7 +57,7 @@ class Agents(Base):
         self, summary: str, *, title: str | None = None, ids: Sequence[str] = ()
     ) -> Handoff:
         """Write a summary under docs/handoffs, and have the next conversation told of it."""
-        from vecmem.context.handoffs import handoff
+        from vecmem.remember.handoffs import handoff
 
         return handoff(self._workspace, summary, title, [ids] if isinstance(ids, str) else ids)
 

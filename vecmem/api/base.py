@@ -6,16 +6,16 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from vecmem.active_model import ModelSlot
-from vecmem.archive.folder import recover
-from vecmem.home import resolve_home
-from vecmem.workspace import Workspace, working_folder
+from vecmem.core.home import resolve_home
+from vecmem.upkeep.recovery import recover
+from vecmem.workspace.model import ModelSlot
+from vecmem.workspace.workspace import Workspace, working_folder
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from vecmem.config import Config
-    from vecmem.projects import Project
+    from vecmem.core.config import Config
+    from vecmem.workspace.projects import Project
 
 PathLike = str | os.PathLike[str]
 
@@ -76,13 +76,13 @@ class Base:
         return view
 
     def projects(self) -> Sequence[Project]:
-        from vecmem.projects import list_projects
+        from vecmem.workspace.projects import list_projects
 
         return list_projects(self._workspace)
 
     def link_project(self, name: str) -> Project:
         """Attach the working folder, or its repository, to a project."""
-        from vecmem.projects import link_project
+        from vecmem.workspace.projects import link_project
 
         return link_project(self._workspace, name)
 
@@ -92,6 +92,6 @@ class Base:
 
     def project_of(self, folder: PathLike, *, create: bool = True) -> str | None:
         """A folder's project, which `create` registers if it is new."""
-        from vecmem.projects import name_for
+        from vecmem.workspace.projects import name_for
 
         return name_for(self._workspace, working_folder(self._path(folder)), create)

@@ -6,18 +6,18 @@ import os
 from typing import TYPE_CHECKING
 
 from vecmem.api.base import Base, PathLike
-from vecmem.records import CURRENT
+from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from datetime import date
 
-    from vecmem.browsing import Detail, Listing
-    from vecmem.lifecycle import Purged
-    from vecmem.memory import Memory
+    from vecmem.core.records import Progress, ProjectChoice
+    from vecmem.memories.browsing import Detail, Listing
+    from vecmem.memories.lifecycle import Purged
+    from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hits
-    from vecmem.records import Progress, ProjectChoice
-    from vecmem.storing import Reclassified, Stored
+    from vecmem.remember.storing import Reclassified, Stored
 
 
 class Remembering(Base):
@@ -47,7 +47,7 @@ class Remembering(Base):
     ) -> Stored:
         """Remember a text. Onto an existing id it is an edit, and fields left out stay."""
         given = locals() | {"file": file and os.fspath(file)}
-        from vecmem.storing import store
+        from vecmem.remember.storing import store
 
         return store(
             self._workspace,
@@ -80,8 +80,8 @@ class Remembering(Base):
         private: bool = False,
     ) -> Hits:
         """The best matches. Up to three that are `relevant` are credited with a use."""
-        from vecmem.filters import Filters
         from vecmem.recall.answer import recall
+        from vecmem.workspace.filters import Filters
 
         filters = Filters(
             project,
@@ -109,7 +109,7 @@ class Remembering(Base):
 
     def show(self, id: str, *, project: ProjectChoice = CURRENT, private: bool = False) -> Detail:
         """One memory with its history and uses, even a forgotten or superseded one."""
-        from vecmem.browsing import show
+        from vecmem.memories.browsing import show
 
         return show(self._workspace, id, project, private)
 
@@ -117,13 +117,13 @@ class Remembering(Base):
         self, ids: str | Sequence[str], layer: str = "implicit", *, project: ProjectChoice = CURRENT
     ) -> Sequence[Memory]:
         """Credit exactly these memories with one use each, or none if an id is wrong."""
-        from vecmem.lifecycle import used
+        from vecmem.memories.lifecycle import used
 
         return used(self._workspace, [ids] if isinstance(ids, str) else ids, layer, project)
 
     def keep(self, id: str, *, undo: bool = False, project: ProjectChoice = CURRENT) -> Memory:
         """Pin a memory, so that it never goes cold."""
-        from vecmem.lifecycle import keep
+        from vecmem.memories.lifecycle import keep
 
         return keep(self._workspace, id, undo, project)
 
@@ -131,19 +131,19 @@ class Remembering(Base):
         self, id: str, *, undo: bool = False, force: bool = False, project: ProjectChoice = CURRENT
     ) -> Memory:
         """Hide a memory from recall and injection. A pinned one needs `force`."""
-        from vecmem.lifecycle import forget
+        from vecmem.memories.lifecycle import forget
 
         return forget(self._workspace, id, undo, force, project)
 
     def purge(self, id: str, *, force: bool = False, project: ProjectChoice = CURRENT) -> Purged:
         """Destroy a memory and its history, for good. A pinned one needs `force`."""
-        from vecmem.lifecycle import purge
+        from vecmem.memories.lifecycle import purge
 
         return purge(self._workspace, id, force, project)
 
     def set_privacy(self, id: str, level: str, *, project: ProjectChoice = CURRENT) -> Reclassified:
         """Change a memory's level. Raising it to P0 or P1 wipes its plain traces from the home."""
-        from vecmem.storing import set_privacy
+        from vecmem.remember.storing import set_privacy
 
         return set_privacy(self._workspace, id, level, project)
 
@@ -168,8 +168,8 @@ class Remembering(Base):
         private: bool = False,
     ) -> Listing:
         """Memories without a query. Listing is not a use."""
-        from vecmem.browsing import list_memories
-        from vecmem.filters import Filters
+        from vecmem.memories.browsing import list_memories
+        from vecmem.workspace.filters import Filters
 
         filters = Filters(
             project,

@@ -6,17 +6,17 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from vecmem.api.base import Base, PathLike
-from vecmem.records import CURRENT
+from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import TextIO
 
-    from vecmem.backups import Backup
-    from vecmem.records import Progress, ProjectChoice
+    from vecmem.core.records import Progress, ProjectChoice
+    from vecmem.formats.items import Item
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported
-    from vecmem.transfer.items import Item
+    from vecmem.upkeep.backups import Backup
 
 
 class Transfer(Base):
@@ -30,9 +30,9 @@ class Transfer(Base):
         progress: Progress | None = None,
     ) -> Imported:
         """Add or update records. Bad ones are reported by number, and the good ones kept."""
-        from vecmem import fields
+        from vecmem.core import fields
+        from vecmem.formats.items import Item, to_item
         from vecmem.transfer.importing import import_items
-        from vecmem.transfer.items import Item, to_item
 
         items = (r if isinstance(r, Item) else to_item(r, "", n) for n, r in enumerate(records, 1))
         return import_items(
@@ -54,7 +54,7 @@ class Transfer(Base):
         progress: Progress | None = None,
     ) -> Imported:
         """Import a file of JSON Lines, or a JSON array."""
-        from vecmem.transfer.jsonl import read_file
+        from vecmem.formats.jsonl import read_file
 
         items = read_file(self._path(path), encoding)
         return self.import_records(items, project=project, embed=embed, progress=progress)
@@ -96,12 +96,12 @@ class Transfer(Base):
 
     def backup(self, path: PathLike = ".", *, force: bool = False) -> Backup:
         """Write a consistent copy of everything, to a file or under a new name in a folder."""
-        from vecmem.backups import backup
+        from vecmem.upkeep.backups import backup
 
         return backup(self._workspace, self._path(path), force)
 
     def restore(self, path: PathLike, *, force: bool = False) -> Backup:
         """Make the store what a backup holds. One that has memories needs `force`."""
-        from vecmem.backups import restore
+        from vecmem.upkeep.backups import restore
 
         return restore(self._untouched, self._path(path), force)

@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from threading import Event
 
-    from vecmem.archive.pruning import Pruned
-    from vecmem.checking import Checked
-    from vecmem.errors import VecmemError
-    from vecmem.model_choice import ModelEntry, Switched
-    from vecmem.records import Progress
-    from vecmem.status import Status
+    from vecmem.core.errors import VecmemError
+    from vecmem.core.records import Progress
+    from vecmem.upkeep.checking import Checked
+    from vecmem.upkeep.models import ModelEntry, Switched
+    from vecmem.upkeep.pruning import Pruned
+    from vecmem.upkeep.status import Status
 
 
 class Upkeep(Base):
     def init(self, *, progress: Progress | None = None) -> Status:
         """Do now what first use would: make the home, fetch the model, embed what waits."""
-        from vecmem.embedding import embed_pending
+        from vecmem.embedding.pending import embed_pending
 
         notices: list[str] = []
         if self._workspace.model(notices):
@@ -32,13 +32,13 @@ class Upkeep(Base):
         return status._replace(attention=[*dict.fromkeys(notices), *others])
 
     def status(self) -> Status:
-        from vecmem.status import status
+        from vecmem.upkeep.status import status
 
         return status(self._workspace)
 
     def prune(self, *, dry_run: bool = False, progress: Progress | None = None) -> Pruned:
         """Move cold vectors to the archive, and give their space back."""
-        from vecmem.archive.pruning import prune
+        from vecmem.upkeep.pruning import prune
 
         return prune(
             self._untouched if dry_run else self._workspace, dry_run=dry_run, progress=progress
@@ -46,7 +46,7 @@ class Upkeep(Base):
 
     def prune_if_due(self) -> Pruned | None:
         """Prune unless some process has within `prune_every_hours`."""
-        from vecmem.archive.pruning import is_due
+        from vecmem.upkeep.pruning import is_due
 
         return self.prune() if is_due(self._workspace) else None
 
@@ -58,34 +58,34 @@ class Upkeep(Base):
         hours: float | None = None,
     ) -> None:
         """Prune now and then at intervals, until `stop` is set. A store has one pruner at most."""
-        from vecmem.archive.pruning import run_pruner
+        from vecmem.upkeep.pruning import run_pruner
 
         run_pruner(self._workspace, stop, report, hours)
 
     def check(self, *, repair: bool = False, progress: Progress | None = None) -> Checked:
         """Verify the indexes and the archive. Only `repair` changes anything."""
-        from vecmem.checking import check
+        from vecmem.upkeep.checking import check
 
         return check(self._untouched, repair=repair, progress=progress)
 
     def models(self) -> Sequence[ModelEntry]:
-        from vecmem.model_choice import list_models
+        from vecmem.upkeep.models import list_models
 
         return list_models(self._workspace)
 
     def add_model(self, name: PathLike, *, progress: Progress | None = None) -> ModelEntry:
         """Fetch a model by catalogue name, repository or folder, exporting it if need be."""
-        from vecmem.model_choice import add_model
+        from vecmem.upkeep.models import add_model
 
         return add_model(self._workspace, os.fspath(name), progress)
 
     def use_model(self, name: PathLike, *, progress: Progress | None = None) -> Switched:
         """Embed the store again with another model. Cut short, it resumes when called again."""
-        from vecmem.model_choice import use_model
+        from vecmem.upkeep.models import use_model
 
         return use_model(self._workspace, os.fspath(name), progress)
 
     def remove_model(self, name: PathLike) -> ModelEntry:
-        from vecmem.model_choice import remove_model
+        from vecmem.upkeep.models import remove_model
 
         return remove_model(self._workspace, os.fspath(name))

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from vecmem.errors import VecmemError
-from vecmem.home import replacing
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import replacing
 
 GROUP_ROWS = 2_048  # what a scan holds in memory at once
 Batch = tuple[NDArray[np.int64], NDArray[np.float32]]

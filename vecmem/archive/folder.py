@@ -5,17 +5,16 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from vecmem.errors import VecmemError, from_os_error
-from vecmem.home import ARCHIVE, LOCKS, make_folder
-from vecmem.store import archives, meta
-from vecmem.store.database import BRIEF_WAIT
-from vecmem.store.locks import lock
-from vecmem.workspace import Workspace
+from vecmem.core.errors import from_os_error
+from vecmem.core.home import ARCHIVE, LOCKS, make_folder
+from vecmem.core.locks import lock
+from vecmem.store import archives
+from vecmem.workspace.workspace import Workspace
 
-_UNFINISHED = f"{LOCKS}/archive.unfinished"
+UNFINISHED = f"{LOCKS}/archive.unfinished"
 SCRATCH = ".copying-"  # starts the name of a folder in which a backup is put together
 OWN_NAME = re.compile(r"cold-[0-9a-f]{16}\.parquet")
 
@@ -57,25 +56,11 @@ def changing(workspace: Workspace, wait: float | None = None) -> Iterator[Path]:
     """Hold the folder, and leave a mark for the next command if this one is killed."""
     with holding(workspace, wait):
         try:
-            (workspace.home / _UNFINISHED).touch()
+            (workspace.home / UNFINISHED).touch()
             try:
                 yield make_folder(workspace.home / ARCHIVE)
             finally:
                 _tidy(workspace)
-                (workspace.home / _UNFINISHED).unlink(missing_ok=True)
+                (workspace.home / UNFINISHED).unlink(missing_ok=True)
         except OSError as error:
             raise from_os_error(error) from error
-
-
-def recover(workspace: Workspace) -> None:
-    """Finish a purge, or clear up after a prune, that was killed. A live one is left to it."""
-    with workspace.db.connection() as sql:
-        scrub_due = meta.get(sql, meta.SCRUB_DUE)
-    with suppress(VecmemError):
-        if scrub_due:
-            from vecmem.archive.scrub import scrub
-
-            scrub(workspace, BRIEF_WAIT)
-        elif (workspace.home / _UNFINISHED).exists():
-            with changing(workspace, wait=0):
-                pass

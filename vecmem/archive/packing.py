@@ -10,15 +10,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from vecmem import clock, retention
-from vecmem.active_model import ModelInfo, stored_model
 from vecmem.archive import folder
-from vecmem.home import ARCHIVE
-from vecmem.records import Place, Progress, Tier
+from vecmem.core import clock, retention
+from vecmem.core.home import ARCHIVE
+from vecmem.core.records import Place, Progress, Tier
 from vecmem.store import archives, chunks, memories, projects, uses, vectors
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
-from vecmem.workspace import Workspace
+from vecmem.workspace.model import ModelInfo, stored_model
+from vecmem.workspace.workspace import Workspace
 
 FILE_ROWS = 8_192  # also bounds how long one step holds the write lock
 

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from vecmem.active_model import stored_model
 from vecmem.archive import files
-from vecmem.errors import VecmemError
-from vecmem.home import ARCHIVE
-from vecmem.records import Place
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import ARCHIVE
+from vecmem.core.records import Place
 from vecmem.store import archives, chunks
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
-from vecmem.workspace import Workspace
+from vecmem.workspace.model import stored_model
+from vecmem.workspace.workspace import Workspace
 
 
 def read_vectors(sql: Sql, home: Path, cold: Sequence[Chunk]) -> dict[int, bytes]:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.active_model import stored_model
 from vecmem.archive import files
-from vecmem.errors import VecmemError
-from vecmem.home import ARCHIVE
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import ARCHIVE
 from vecmem.store import archives
 from vecmem.store.database import Sql
-from vecmem.workspace import Workspace
+from vecmem.workspace.model import stored_model
+from vecmem.workspace.workspace import Workspace
 
 
 class Cosines(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from vecmem.archive import folder, packing
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
 from vecmem.store import chunks, meta, vectors
-from vecmem.workspace import Workspace
+from vecmem.workspace.workspace import Workspace
 
 
 def scrub(workspace: Workspace, wait: float) -> None:

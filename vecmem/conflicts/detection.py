@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from vecmem import projects
-from vecmem.active_model import model_errors
 from vecmem.conflicts.settling import settle_command
-from vecmem.errors import VecmemError
-from vecmem.privacy.access import visible
-from vecmem.records import SEALED
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import SEALED
 from vecmem.store import links, memories
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
@@ -17,12 +14,15 @@ from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
 from vecmem.text.chunks import chunk_spans
-from vecmem.workspace import Workspace
+from vecmem.workspace import projects
+from vecmem.workspace.model import model_errors
+from vecmem.workspace.visibility import visible
+from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from vecmem.contradictions.judge import Candidate, Verdict
+    from vecmem.judge.judge import Candidate, Verdict
 
     Judge = Callable[[str, Sequence[Candidate]], list[Verdict]]
 
@@ -50,8 +50,8 @@ class Newcomer(NamedTuple):
 
 
 def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
-    from vecmem.contradictions.judge import judge
-    from vecmem.contradictions.lexicon import load_lexicon
+    from vecmem.judge.judge import judge
+    from vecmem.judge.lexicon import load_lexicon
 
     lexicon = load_lexicon(workspace.home / WORDS)
 
@@ -99,7 +99,7 @@ def _verdicts(
     workspace: Workspace, new: Newcomer, now: float, notices: list[str]
 ) -> dict[int, tuple[Row, str, str]]:
     """For each memory that is contradicted: its row, the passage, and the reason."""
-    from vecmem.contradictions.judge import Candidate
+    from vecmem.judge.judge import Candidate
     from vecmem.recall.gather import Effort
     from vecmem.recall.ranking import rank, ready_model
 

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem import clock, embedding
-from vecmem.active_model import ModelInfo, stored_model
 from vecmem.conflicts.detection import make_judge, record_clash
-from vecmem.contradictions.judge import Candidate
-from vecmem.privacy.access import visible
+from vecmem.core import clock
+from vecmem.core.records import Place, Progress
+from vecmem.embedding import pending
+from vecmem.judge.judge import Candidate
 from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
-from vecmem.records import Place, Progress
 from vecmem.store import chunks, memories, vectors
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
@@ -24,7 +23,9 @@ from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
 from vecmem.text.scripts import latin_share
 from vecmem.text.terms import index_terms
-from vecmem.workspace import Workspace
+from vecmem.workspace.model import ModelInfo, stored_model
+from vecmem.workspace.visibility import visible
+from vecmem.workspace.workspace import Workspace
 
 NEIGHBOURS = 5
 REPEATS = 0.8  # similarity, or share of terms where the model cannot read the script
@@ -147,7 +148,7 @@ def _vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, b
 
         found |= read_vectors(sql, workspace.home, cold)
     if any(chunk.place == Place.SEALED for chunk in pieces):
-        from vecmem.privacy.index import sealed_index
+        from vecmem.embedding.sealed import sealed_index
 
         if index := sealed_index(sql, workspace):
             found |= {key: index.matrix[at].tobytes() for key, at in index.rows.items()}
@@ -157,7 +158,7 @@ def _vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, b
 def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
     """Record the conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
     notices: list[str] = []
-    embedding.embed_pending(workspace, notices, progress)
+    pending.embed_pending(workspace, notices, progress)
     judge = make_judge(workspace, notices)
     with workspace.db.read() as sql:
         keys = memories.keys_in(

@@ -6,17 +6,18 @@ import shlex
 from datetime import datetime
 from typing import NamedTuple
 
-from vecmem import clock, projects
-from vecmem.errors import VecmemError, brief, invalid
-from vecmem.lifecycle import refuse_if_forgotten
-from vecmem.memory import Memory, load
-from vecmem.records import CURRENT, ProjectChoice
+from vecmem.core import clock
+from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.records import CURRENT, ProjectChoice
+from vecmem.memories.lifecycle import refuse_if_forgotten
+from vecmem.memories.memory import Memory, load
 from vecmem.store import links, memories
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
-from vecmem.workspace import Workspace
+from vecmem.workspace import projects
+from vecmem.workspace.workspace import Workspace
 
 
 class Conflict(NamedTuple):

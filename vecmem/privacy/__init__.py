@@ -1,1 +1,1 @@
-"""Privacy levels: the key, encryption, searching what is encrypted, and masking."""
+"""The key, encryption, and keyed digests."""

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vecmem.errors import VecmemError, from_os_error, invalid
-from vecmem.home import make_folder, sync
+from vecmem.core.errors import VecmemError, from_os_error, invalid
+from vecmem.core.home import make_folder, sync
 
 VARIABLE = "VECMEM_KEY"
 MIN_LENGTH = 16

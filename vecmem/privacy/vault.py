@@ -11,9 +11,9 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from vecmem.errors import VecmemError, brief
-from vecmem.identity import hidden_source_key
+from vecmem.core.errors import VecmemError, brief
 from vecmem.privacy import keys
+from vecmem.privacy.digests import hidden_source_key
 from vecmem.store import meta
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row

@@ -6,22 +6,24 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from vecmem import clock, embedding, fields, lifecycle
-from vecmem.active_model import model_errors
-from vecmem.errors import VecmemError
-from vecmem.filters import Filters, to_scope
-from vecmem.memory import Memory, describe
+from vecmem.core import clock, fields
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import MAX_LIMIT, Layer, Place, Privacy
+from vecmem.embedding import pending
+from vecmem.memories import lifecycle
+from vecmem.memories.memory import Memory, describe
 from vecmem.recall import ordering
 from vecmem.recall.exchange import Partner, partners
 from vecmem.recall.gather import Effort
 from vecmem.recall.ranking import rank, ready_model
 from vecmem.recall.scoring import Explanation, Scored
-from vecmem.records import MAX_LIMIT, Layer, Place, Privacy
 from vecmem.store import chunks, memories
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.text.terms import scan
-from vecmem.workspace import Workspace
+from vecmem.workspace.filters import Filters, to_scope
+from vecmem.workspace.model import model_errors
+from vecmem.workspace.workspace import Workspace
 
 MAX_CREDITED = 3
 
@@ -102,7 +104,7 @@ def recall(
     query, limit = fields.text("query", query), fields.whole("limit", limit, 1, MAX_LIMIT)
     credit_as, now, notices = fields.choice("layer", layer, Layer), clock.now(), list[str]()
     reranker = workspace.models.scorer("rerank") if rerank else None
-    model = ready_model(workspace, notices, embedding.BATCH)
+    model = ready_model(workspace, notices, pending.BATCH)
     with workspace.db.read() as sql:
         scope, effort = to_scope(sql, workspace, filters, now, notices), Effort.for_limit(limit)
         ranking = rank(sql, workspace, model, query, scope, effort, now, notices, deep=deep)

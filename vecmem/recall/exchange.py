@@ -9,7 +9,7 @@ from vecmem.store import memories, search
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.scope import Scope
-from vecmem.workspace import Workspace
+from vecmem.workspace.workspace import Workspace
 
 REACH = 8  # an agent may answer in several turns
 MAX_CHARACTERS = 600

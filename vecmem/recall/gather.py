@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from vecmem.active_model import ModelInfo
-from vecmem.clock import DAY
+from vecmem.core.clock import DAY
+from vecmem.core.records import Place
 from vecmem.recall import periods, scoring
 from vecmem.recall.keywords import Floats, Keys, Postings
 from vecmem.recall.query import Query
 from vecmem.recall.relevance import SUPPORTING, is_relevant
 from vecmem.recall.resident import Resident
 from vecmem.recall.scoring import Match, Scored
-from vecmem.records import Place
 from vecmem.store import chunks, nearest, search
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.store.search import Found
+from vecmem.workspace.model import ModelInfo
 
 if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
-    from vecmem.privacy.index import SealedIndex
+    from vecmem.embedding.sealed import SealedIndex
 
 REACH = 3  # turns either side: two of context, for a neighbour as well
 _NOTES = 6  # candidates that are notes, however many turns rank above them

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.records import Place
+from vecmem.core.records import Place
 from vecmem.store import chunks, search
 from vecmem.store.database import Sql
 

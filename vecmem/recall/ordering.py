@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from vecmem.core.retention import retention
 from vecmem.recall.scoring import Match, Scored
-from vecmem.retention import retention
 from vecmem.store import links, memories, search, uses
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
-from vecmem.workspace import Workspace
+from vecmem.workspace.workspace import Workspace
 
 Reranker = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 

@@ -7,7 +7,7 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from vecmem.clock import DAY, moment
+from vecmem.core.clock import DAY, moment
 
 MONTHS = (
     "january february march april may june july august september october november december".split()

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from vecmem import embedding
-from vecmem.active_model import Model, is_active
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import Place
+from vecmem.embedding import pending
 from vecmem.recall.gather import Effort, Search
 from vecmem.recall.query import literal_query, parts, read_query
 from vecmem.recall.relevance import beside_the_best
 from vecmem.recall.resident import resident
 from vecmem.recall.scoring import Scored
-from vecmem.records import Place
 from vecmem.store import chunks, projects, search
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
-from vecmem.workspace import Workspace, keyword_only
+from vecmem.workspace.model import Model, is_active
+from vecmem.workspace.workspace import Workspace, keyword_only
 
 if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
@@ -40,7 +40,7 @@ def ready_model(
         if not chunks.any_in(sql, *Place):
             return None
     if (model := workspace.model(notices, download=download)) and catch_up:
-        embedding.catch_up(workspace, model, catch_up)
+        pending.catch_up(workspace, model, catch_up)
     return model
 
 
@@ -74,7 +74,7 @@ def rank(
         model = None
     multilingual, sealed = bool(model and model.info.multilingual), None
     if scope.levels:
-        from vecmem.privacy.index import sealed_index
+        from vecmem.embedding.sealed import sealed_index
 
         sealed = sealed_index(sql, workspace)
     if literal:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from vecmem.core.records import Place
 from vecmem.recall.keywords import Floats, Keys
-from vecmem.records import Place
 from vecmem.store import chunks, meta, vectors
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
-from vecmem.workspace import Workspace
+from vecmem.workspace.workspace import Workspace
 
 # 30 MB with the default model. Past this, reading them would slow a single command too much.
 UP_TO = 20_000

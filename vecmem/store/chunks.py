@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vecmem.records import Place
+from vecmem.core.records import Place
 from vecmem.store import meta, schema, vectors
 from vecmem.store.database import Sql, column, keys_json, one, rows
 

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import apsw
 
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
+from vecmem.core.locks import explain
 from vecmem.store import archives, audit, meta
 from vecmem.store.archives import ArchiveFile
-from vecmem.store.database import Database, Sql, connect, explain, migrate, one
+from vecmem.store.database import Database, Sql, connect, migrate, one
 
 
 def _contents(sql: Sql) -> tuple[int, list[ArchiveFile]]:

@@ -12,14 +12,13 @@ from typing import Any
 
 import apsw
 
-from vecmem.errors import VecmemError, disk_full
+from vecmem.core.errors import VecmemError
+from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain, insist
 from vecmem.store import schema
 
 Sql = apsw.Connection
 
 BRIEF_WAIT = 0.4  # seconds; for writes that an answer can do without
-_POLL_MS = 15
-_READ_WAIT_MS = 5_000
 
 
 def keys_json(keys: Iterable[int]) -> str:
@@ -53,30 +52,6 @@ def _sqlite_vec() -> str:
     return os.path.join(os.path.dirname(spec.origin), "vec0")
 
 
-def explain(error: apsw.Error, path: Path) -> VecmemError:
-    if isinstance(error, apsw.BusyError):
-        return VecmemError(
-            "busy",
-            f"the store is locked: another process is writing to {path}",
-            "try again when it has finished",
-        )
-    if isinstance(error, apsw.FullError) or "disk is full" in str(error):
-        return disk_full(path)
-    if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
-        return VecmemError(
-            "unwritable",
-            f"cannot open {path} for writing: {error}",
-            "check its permissions; in a sandbox, allow writes to its folder or use the MCP tools",
-        )
-    if isinstance(error, apsw.IOError):
-        return VecmemError("io_error", f"cannot read or write {path}: {error}", "is the disk full?")
-    return VecmemError(
-        "corrupt",
-        f"{path} is damaged or is not a vecmem store: {error}",
-        "try `vecmem check --repair`, or `vecmem restore` with a backup",
-    )
-
-
 def stored_version(sql: Sql, path: Path) -> int:
     """The schema version, once it is sure that this release may touch the file."""
     version, application, tables = rows(
@@ -101,32 +76,11 @@ def stored_version(sql: Sql, path: Path) -> int:
 def connect(path: Path, *, read_only: bool = False) -> Sql:
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY if read_only else flags)
-    sql.set_busy_timeout(_READ_WAIT_MS)
+    sql.set_busy_timeout(READ_WAIT_MS)
     sql.enable_load_extension(True)
     sql.load_extension(_sqlite_vec())
     sql.enable_load_extension(False)
     return sql
-
-
-def insist(sql: Sql, statement: str, wait: float) -> None:
-    """Run a statement that needs the write lock.
-
-    SQLite's own waiting backs off to long sleeps, which starves a writer among many, and
-    cannot be interrupted.
-    """
-    deadline = time.monotonic() + wait
-    sql.set_busy_timeout(_POLL_MS)
-    try:
-        while True:
-            try:
-                sql.execute(statement).fetchall()
-                return
-            except apsw.BusyError:
-                if time.monotonic() >= deadline:
-                    raise
-                time.sleep(0.001)
-    finally:
-        sql.set_busy_timeout(_READ_WAIT_MS)
 
 
 @contextmanager
@@ -223,7 +177,7 @@ class Database:
             finally:
                 sql.pragma("temp_store", "MEMORY")
             deadline = time.monotonic() + wait
-            sql.set_busy_timeout(_POLL_MS * 10)
+            sql.set_busy_timeout(POLL_MS * 10)
             try:
                 while one(sql, "PRAGMA wal_checkpoint(TRUNCATE)"):
                     if time.monotonic() >= deadline:
@@ -231,7 +185,7 @@ class Database:
                     time.sleep(0.02)  # lets writers in, which a waiting checkpoint blocks
                 return True
             finally:
-                sql.set_busy_timeout(_READ_WAIT_MS)
+                sql.set_busy_timeout(READ_WAIT_MS)
 
     def close(self) -> None:
         self.resident = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from vecmem.clock import DAY
+from vecmem.core.clock import DAY
 from vecmem.store.database import Sql, keys_json, one, rows
 
 KEPT_DAYS = 30

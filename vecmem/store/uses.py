@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from vecmem.clock import DAY
-from vecmem.config import Config
-from vecmem.records import Kind
-from vecmem.retention import FREQUENCY_DAYS, Standing
+from vecmem.core.clock import DAY
+from vecmem.core.config import Config
+from vecmem.core.records import Kind
+from vecmem.core.retention import FREQUENCY_DAYS, Standing
 from vecmem.store.database import Sql, keys_json, rows
 from vecmem.store.memories import decode_tags
 

@@ -1,1 +1,1 @@
-"""Pure text handling: keyword terms, chunks, dates, passages."""
+"""Pure text handling: decoding, keyword terms, passages, masking and the fence."""

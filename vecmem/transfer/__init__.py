@@ -1,1 +1,1 @@
-"""Memories in and out in bulk: import, export, and the JSON Lines that they speak."""
+"""Memories in and out in bulk: import and export."""

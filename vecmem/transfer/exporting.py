@@ -9,20 +9,21 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from vecmem import projects
-from vecmem.active_model import stored_model
-from vecmem.clock import moment
-from vecmem.errors import invalid
-from vecmem.home import replacing
-from vecmem.privacy.access import locked_notice
-from vecmem.privacy.sharing import shared
-from vecmem.records import CURRENT, Place, Privacy, ProjectChoice
-from vecmem.serial import dumps
+from vecmem.core.clock import moment
+from vecmem.core.errors import invalid
+from vecmem.core.home import replacing
+from vecmem.core.jsonable import dumps
+from vecmem.core.records import CURRENT, Place, Privacy, ProjectChoice
+from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import chunks, links, memories, tombstones, uses, vectors
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.workspace import Workspace
+from vecmem.transfer.sharing import shared
+from vecmem.workspace import projects
+from vecmem.workspace.model import stored_model
+from vecmem.workspace.own_files import refuse_own_files
+from vecmem.workspace.workspace import Workspace
 
 Json = dict[str, Any]
 
@@ -190,17 +191,6 @@ class Records:
 def _write(records: Records, file: TextIO) -> None:
     for record in records:
         file.write(f"{dumps(record)}\n")
-
-
-def refuse_own_files(workspace: Workspace, path: Path) -> None:
-    home, target = workspace.home.resolve(), path.resolve()
-    own = ("db.sqlite", "config.toml", "archive", "locks")
-    if (
-        target.is_relative_to(home)
-        and target != home
-        and target.relative_to(home).parts[0].startswith(own)
-    ):
-        raise invalid(f"{path} is one of the store's own files", "choose another name")
 
 
 def export(workspace: Workspace, target: Path | TextIO, choices: Choices) -> Exported:

@@ -7,19 +7,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vecmem import clock, embedding, lifecycle, projects, writing
-from vecmem.active_model import multilingual_advice
+from vecmem.archive.revive import revive
 from vecmem.archive.scrub import try_to_scrub
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record
+from vecmem.core import clock
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record
+from vecmem.embedding import pending
+from vecmem.formats.items import Bookmark, Item, Marker
+from vecmem.memories import writer as writing
 from vecmem.store import bookmarks, links, memories, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.text.safe import one_line
-from vecmem.transfer.items import Bookmark, Item, Marker
 from vecmem.transfer.merging import Merger, Source
-from vecmem.workspace import Workspace
+from vecmem.workspace import projects
+from vecmem.workspace.model import multilingual_advice
+from vecmem.workspace.workspace import Workspace
 
 # Small enough that other writers never wait long for the lock.
 BATCH_RECORDS, BATCH_CHARACTERS = 500, 1_000_000
@@ -208,10 +212,10 @@ def import_items(
     if not dry_run:
         run.finish()
         if run.updated:
-            lifecycle.revive(workspace, run.updated)
+            revive(workspace, run.updated)
             try_to_scrub(workspace, run.notices)
         if embed:
-            embedding.embed_pending(workspace, run.notices, progress)
+            pending.embed_pending(workspace, run.notices, progress)
         if run.sources:
             with workspace.db.read() as sql:
                 run.notices += multilingual_advice(sql)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from vecmem import clock, fields, writing
-from vecmem.errors import brief, invalid
-from vecmem.identity import Recogniser, digest, has_own_id, same_words
-from vecmem.records import SEALED, Record
+from vecmem.core import clock, fields
+from vecmem.core.errors import brief, invalid
+from vecmem.core.records import SEALED, Record
+from vecmem.memories import writer as writing
+from vecmem.memories.identity import Recogniser, has_own_id, same_words
+from vecmem.privacy.digests import digest
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.workspace import Workspace
+from vecmem.workspace.workspace import Workspace
 
 
 @dataclass

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vecmem import clock
+from vecmem.core import clock
+from vecmem.formats.items import Item
 from vecmem.text.secrets import mask_secrets
-from vecmem.transfer.items import Item
-from vecmem_adapters.capture import CONVERSATION_START
+from vecmem_adapters.capture.handover import CONVERSATION_START
 from vecmem_adapters.readers import discovery
 from vecmem_adapters.readers.dialects import Claude, Codex
 from vecmem_adapters.readers.reading import Mode, Reading

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from vecmem import Vecmem
-from vecmem.errors import VecmemError
-from vecmem.home import make_folder, write_text
-from vecmem.store.locks import try_lock
-from vecmem_adapters.capture import TURN_END
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import make_folder, write_text
+from vecmem.core.locks import try_lock
+from vecmem_adapters.capture.handover import TURN_END
 from vecmem_adapters.capture.jobs import Job, steps, to_job
-from vecmem_adapters.hooks import log
+from vecmem_adapters.machine import failures
 
 SPOOL = "spool"
 _EMBEDDING_SECONDS = 30  # what is left stays pending, and is found by keyword meanwhile
@@ -43,7 +43,7 @@ def _do(memory: Vecmem, job: Job) -> None:
     for items in steps(memory, job):
         for problem in memory.import_records(items, embed=False).errors[:1]:
             where = f"{problem.source}, line {problem.line}" if problem.line else problem.source
-            log.record(memory.home, job.host, job.event, f"{problem.error} in {where}")
+            failures.record(memory.home, job.host, job.event, f"{problem.error} in {where}")
 
 
 def _drain(memory: Vecmem) -> bool:
@@ -60,9 +60,9 @@ def _drain(memory: Vecmem) -> bool:
                 except VecmemError as error:
                     if error.code != "invalid_input":
                         raise
-                    log.record(memory.home, "?", TURN_END, log.cause_of(error))
+                    failures.record(memory.home, "?", TURN_END, failures.cause_of(error))
                 except Exception as error:  # a job that can never be done must not block the rest
-                    log.record(memory.home, "?", TURN_END, log.cause_of(error))
+                    failures.record(memory.home, "?", TURN_END, failures.cause_of(error))
                 path.unlink(missing_ok=True)
                 worked = True
     return worked
@@ -92,4 +92,4 @@ def work(home: Path, host: str, event: str, payload: dict[str, Any], sent: int) 
             if _drain(memory):
                 _embed(memory)
     except Exception as error:
-        log.record(home, host, event, log.cause_of(error))
+        failures.record(home, host, event, failures.cause_of(error))

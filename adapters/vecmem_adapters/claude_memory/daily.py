@@ -9,12 +9,12 @@ from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 
-from vecmem import clock
-from vecmem.config import load_config
-from vecmem.home import make_folder
+from vecmem.core import clock
+from vecmem.core.config import load_config
+from vecmem.core.home import make_folder
 from vecmem.text.safe import one_line
 from vecmem_adapters.claude_memory.findings import Kind, Linted
-from vecmem_adapters.claude_memory.places import memory_folder
+from vecmem_adapters.machine.claude_folders import memory_folder
 
 STAMPS = "linted"
 MAX_BYTES = 1_400

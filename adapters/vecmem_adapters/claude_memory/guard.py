@@ -10,14 +10,14 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-    from vecmem.config import Config
+    from vecmem.core.config import Config
 
 _FIELDS = {"claude": ("tool_name", "tool_input"), "opencode": ("tool", "args")}
 _LARGEST_BYTES = 16 << 20
 
 
 def _read(path: Path) -> str:
-    from vecmem.transfer.decoding import open_text
+    from vecmem.text.decoding import open_text
 
     if not path.exists():
         return ""
@@ -33,7 +33,7 @@ def _index_at(name: str, cwd: str) -> Path | None:
         return None
     from pathlib import Path
 
-    from vecmem_adapters.claude_memory.places import is_index
+    from vecmem_adapters.machine.claude_folders import is_index
 
     path = Path(cwd, Path(name).expanduser()).absolute()
     return path if is_index(path, Path(cwd)) else None
@@ -48,7 +48,7 @@ def _changes(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[tuple[s
     elif tool == "memory_save":
         from pathlib import Path
 
-        from vecmem_adapters.claude_memory.places import INDEX, default_folder
+        from vecmem_adapters.machine.claude_folders import INDEX, default_folder
 
         before = _read(default_folder(Path(cwd)) / INDEX)  # that plugin reads no settings
         yield before, saved(before, arguments)
@@ -119,7 +119,7 @@ def denial(host: str, payload: dict[str, Any], home: Path) -> str | None:
     except (ValueError, OSError, RuntimeError):  # the last: a loop of links, or an unknown ~user
         return None
     for before, after in changes:
-        from vecmem.config import load_config
+        from vecmem.core.config import load_config
 
         if reason := judge(before, after, load_config(home)):
             return reason

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vecmem import clock
-from vecmem.config import Config
-from vecmem.errors import VecmemError, from_os_error, invalid
+from vecmem.core import clock
+from vecmem.core.config import Config
+from vecmem.core.errors import VecmemError, from_os_error, invalid
 from vecmem_adapters.claude_memory.findings import Finding, Kind, Linted
 from vecmem_adapters.claude_memory.index import LOADED, entries, line_count
 from vecmem_adapters.claude_memory.links import Targets, broken_links
 from vecmem_adapters.claude_memory.notes import Note, markdown_files, read_note
-from vecmem_adapters.claude_memory.places import memory_folder, project_roots
+from vecmem_adapters.machine.claude_folders import memory_folder, project_roots
 
 if TYPE_CHECKING:
     from vecmem import Vecmem

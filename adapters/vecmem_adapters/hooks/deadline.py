@@ -17,7 +17,7 @@ class Attempt:
         self.abandoned = False
 
     def failed(self, cause: str | BaseException) -> None:
-        from vecmem_adapters.hooks.log import cause_of, record
+        from vecmem_adapters.machine.failures import cause_of, record
 
         record(
             self.home, self.host, self.event, cause if isinstance(cause, str) else cause_of(cause)
@@ -55,8 +55,8 @@ class Attempt:
 
 
 def _deadline(home: Path) -> float:
-    from vecmem.config import Config, load_config
-    from vecmem.errors import VecmemError
+    from vecmem.core.config import Config, load_config
+    from vecmem.core.errors import VecmemError
 
     try:
         return load_config(home).hook_deadline_seconds

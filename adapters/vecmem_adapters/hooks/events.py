@@ -7,15 +7,13 @@ from __future__ import annotations
 import json
 
 from vecmem_adapters.hooks.deadline import Attempt
+from vecmem_adapters.hooks.names import HOSTS, PROMPT, START, STOP, TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from vecmem import Vecmem
-
-HOSTS = ("claude", "codex", "hermes", "opencode")
-START, PROMPT, TOOL, STOP = "SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"
 
 
 def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> str:
@@ -34,7 +32,7 @@ def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> 
     if event == TOOL:
         return _guard(attempt, payload)
     if event == STOP:
-        from vecmem_adapters.capture import on_turn_end
+        from vecmem_adapters.capture.handover import on_turn_end
 
         on_turn_end(attempt.host, payload, attempt.home)
         return ""

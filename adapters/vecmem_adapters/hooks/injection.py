@@ -8,7 +8,7 @@ from typing import Any
 
 from vecmem import Vecmem
 from vecmem_adapters.hooks.deadline import Attempt
-from vecmem_adapters.hooks.events import START
+from vecmem_adapters.hooks.names import START
 
 MAX_BYTES = 9_999  # every host passes this much whole
 MAX_PROMPT = 20_000
@@ -37,7 +37,7 @@ def _holding(payload: dict[str, Any]) -> list[str] | None:
         return []
     if "held" not in payload:
         return None
-    from vecmem.context.fence import ids_in
+    from vecmem.text.fence import ids_in
 
     return list(ids_in(_text(payload, "held")))
 
@@ -57,7 +57,7 @@ def _memories(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, st
 
 
 def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
-    from vecmem_adapters.capture import on_conversation_start
+    from vecmem_adapters.capture.handover import on_conversation_start
 
     on_conversation_start(attempt.host, payload, attempt.home)
 

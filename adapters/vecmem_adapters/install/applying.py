@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vecmem.errors import VecmemError, from_os_error
-from vecmem.home import write_text
+from vecmem.core.errors import VecmemError, from_os_error
+from vecmem.core.home import write_text
 from vecmem_adapters.install.edits import Edit, Host, Unusable
 from vecmem_adapters.install.receipt import Receipt
 

@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from vecmem.home import write_text
+from vecmem.core.home import write_text
 
 NAME = ".vecmem-receipt.json"
 

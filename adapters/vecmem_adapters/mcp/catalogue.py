@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vecmem.errors import brief, invalid
-from vecmem.records import Kind
+from vecmem.core.errors import brief, invalid
+from vecmem.core.records import Kind
 
 MAX_RESULTS = 50
 INSTRUCTIONS = (

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from vecmem import Vecmem, __version__
-from vecmem.errors import VecmemError, brief
-from vecmem.serial import dumps
+from vecmem.core.errors import VecmemError, brief
+from vecmem.core.jsonable import dumps
 from vecmem_adapters.hooks.deadline import Attempt
-from vecmem_adapters.hooks.events import PROMPT, STOP, respond
-from vecmem_adapters.hooks.log import cause_of
+from vecmem_adapters.hooks.events import respond
+from vecmem_adapters.hooks.names import PROMPT, STOP
+from vecmem_adapters.machine.failures import cause_of
 from vecmem_adapters.mcp import tools
 from vecmem_adapters.mcp.catalogue import INSTRUCTIONS, TOOLS
 

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from vecmem import Vecmem
-from vecmem_adapters.hooks.log import cause_of
+from vecmem_adapters.machine.failures import cause_of
 from vecmem_adapters.mcp.server import Json, Refusal, Server, is_hook
 
 _NOT_JSON, _NOT_A_REQUEST, _INTERNAL = -32700, -32600, -32603

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT
-from vecmem.serial import dumps, to_json
+from vecmem.core.errors import VecmemError
+from vecmem.core.jsonable import dumps, to_json
+from vecmem.core.records import CURRENT
 from vecmem_adapters.mcp.catalogue import TOOLS
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, Kind, ProjectChoice
-from vecmem.transfer.items import Item
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT, Kind, ProjectChoice
+from vecmem.formats.items import Item
 from vecmem_adapters.readers import layouts, markdown
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items

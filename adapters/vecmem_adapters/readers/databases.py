@@ -10,10 +10,10 @@ from typing import Any
 
 import apsw
 
-from vecmem import clock, fields
-from vecmem.errors import VecmemError, invalid
-from vecmem.records import Kind
-from vecmem.transfer.items import Bookmark, Item, to_item
+from vecmem.core import clock, fields
+from vecmem.core.errors import VecmemError, invalid
+from vecmem.core.records import Kind
+from vecmem.formats.items import Bookmark, Item, to_item
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.speech import ASSISTANT, USER, keepable, parts, said
 from vecmem_adapters.readers.turns import Conversation, Turn

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vecmem.transfer.items import Item
-from vecmem_adapters import homes
-from vecmem_adapters.claude_memory.places import moved_by
+from vecmem.formats.items import Item
+from vecmem_adapters.machine import homes
+from vecmem_adapters.machine.claude_folders import moved_by
 from vecmem_adapters.readers import layouts
 from vecmem_adapters.readers.dialects import Claude, Codex, Dialect
 from vecmem_adapters.readers.paths import guarded, read_path

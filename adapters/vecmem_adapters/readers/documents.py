@@ -8,11 +8,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from vecmem import fields
-from vecmem.errors import VecmemError
-from vecmem.records import Kind, ProjectChoice
-from vecmem.transfer import jsonl
-from vecmem.transfer.items import Item
+from vecmem.core import fields
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import Kind, ProjectChoice
+from vecmem.formats import jsonl
+from vecmem.formats.items import Item
 from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items

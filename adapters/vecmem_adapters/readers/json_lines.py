@@ -11,9 +11,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from vecmem.errors import VecmemError, invalid
-from vecmem.transfer import decoding, jsonl
-from vecmem.transfer.jsonl import Value
+from vecmem.core.errors import VecmemError, invalid
+from vecmem.formats import jsonl
+from vecmem.formats.jsonl import Value
+from vecmem.text import decoding
 from vecmem_adapters.readers.reading import Source
 
 _HEAD_BYTES = 1 << 16

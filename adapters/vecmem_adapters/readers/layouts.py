@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from vecmem_adapters import homes
+from vecmem_adapters.machine import homes
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _OPENCLAW_PARTS = ("MEMORY.md", "USER.md", "DREAMS.md", "memory", "sessions")

@@ -9,12 +9,12 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from vecmem import clock, fields
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, MAX_TAGS, Kind, ProjectChoice
-from vecmem.transfer.items import Item, to_item
-from vecmem_adapters.markdown_logs import GENERATOR, unescaped
+from vecmem.core import clock, fields
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT, MAX_TAGS, Kind, ProjectChoice
+from vecmem.formats.items import Item, to_item
 from vecmem_adapters.readers.markdown import Document
+from vecmem_adapters.readers.markdown_logs import GENERATOR, unescaped
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.speech import ASSISTANT, USER, parts, said
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vecmem import clock
-from vecmem.records import Kind, ProjectChoice
+from vecmem.core import clock
+from vecmem.core.records import Kind, ProjectChoice
+from vecmem.formats.items import Item, to_item
 from vecmem.text.secrets import mask_secrets
-from vecmem.transfer.items import Item, to_item
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.speech import comparable, parts
 

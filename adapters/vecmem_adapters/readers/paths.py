@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from vecmem.errors import VecmemError, from_os_error
-from vecmem.transfer import decoding, jsonl
-from vecmem.transfer.items import Item, tidy_keys
+from vecmem.core.errors import VecmemError, from_os_error
+from vecmem.formats import jsonl
+from vecmem.formats.items import Item, tidy_keys
+from vecmem.text import decoding
 from vecmem_adapters.readers import layouts, transcripts
 from vecmem_adapters.readers.reading import Reading, Source
 

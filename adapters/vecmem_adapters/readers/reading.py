@@ -8,10 +8,10 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from vecmem.errors import VecmemError
-from vecmem.records import CURRENT, Kind, ProjectChoice
-from vecmem.transfer import decoding
-from vecmem.transfer.items import Item
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT, Kind, ProjectChoice
+from vecmem.formats.items import Item
+from vecmem.text import decoding
 
 if TYPE_CHECKING:
     from vecmem import Memory, Vecmem

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from vecmem.context.fence import strip_blocks
-from vecmem.records import MAX_TEXT_BYTES
+from vecmem.core.records import MAX_TEXT_BYTES
+from vecmem.text.fence import strip_blocks
 from vecmem.text.secrets import mask_secrets
 
 USER, ASSISTANT = "user", "assistant"

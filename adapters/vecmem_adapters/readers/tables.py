@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from vecmem.errors import VecmemError, brief, invalid
-from vecmem.transfer import decoding, jsonl
-from vecmem.transfer.items import KNOWN_KEYS, Item, tidy_keys
+from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.formats import jsonl
+from vecmem.formats.items import KNOWN_KEYS, Item, tidy_keys
+from vecmem.text import decoding
 from vecmem_adapters.readers.reading import Reading, Source
 
 _DELIMITERS = ",;\t|"

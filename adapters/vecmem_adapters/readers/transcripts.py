@@ -10,8 +10,8 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import Any
 
-from vecmem.errors import VecmemError
-from vecmem.transfer.items import Bookmark, Item
+from vecmem.core.errors import VecmemError
+from vecmem.formats.items import Bookmark, Item
 from vecmem_adapters.readers.dialects import Context, Dialect, dialect_of
 from vecmem_adapters.readers.json_lines import Cursor, values
 from vecmem_adapters.readers.reading import Reading, Source

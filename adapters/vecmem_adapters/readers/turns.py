@@ -14,10 +14,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vecmem import fields
-from vecmem.errors import VecmemError
-from vecmem.records import Kind, ProjectChoice
-from vecmem.transfer.items import Item, to_item
+from vecmem.core import fields
+from vecmem.core.errors import VecmemError
+from vecmem.core.records import Kind, ProjectChoice
+from vecmem.formats.items import Item, to_item
 from vecmem_adapters.readers.reading import Reading
 from vecmem_adapters.readers.speech import comparable, parts
 

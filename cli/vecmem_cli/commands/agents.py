@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option
 from vecmem_cli.views import agents as views
@@ -37,12 +37,12 @@ def init(
       vecmem init --agents=all --dry-run
       vecmem init --agents=claude,codex --capture
     """
-    from vecmem.config import save_setting
-    from vecmem_adapters.install import hosts
+    from vecmem.core.config import save_setting
+    from vecmem_adapters.hosts import registry
 
     if capture and no_capture:
         raise usage("capture cannot be both on and off", "give --capture or --no-capture")
-    memory, chosen = shell.memory, hosts.choose(agents or ())
+    memory, chosen = shell.memory, registry.choose(agents or ())
     capturing = capture or (memory.config.capture and not no_capture)
     data: dict[str, Any] = {"home": memory.home, "dry_run": dry_run, "capture": capturing}
     status, notices = None, []
@@ -53,10 +53,10 @@ def init(
         notices += status.attention
         if capture or no_capture:
             save_setting(memory.home, "capture", capturing)
-    outcomes = hosts.install(chosen, memory.home, dry_run=dry_run)
+    outcomes = registry.install(chosen, memory.home, dry_run=dry_run)
     if agents and not chosen:
         notices.append("no agent host was found; name one, as in --agents=claude")
-    elif capture and not chosen and not hosts.any_set_up():
+    elif capture and not chosen and not registry.any_set_up():
         notices.append("turns are captured by hooks, which `vecmem init --agents=all` installs")
     switched = capturing if capture or no_capture else None
     return Reply(
@@ -79,9 +79,11 @@ def uninstall(
       vecmem uninstall
       vecmem uninstall --agents=codex --dry-run
     """
-    from vecmem_adapters.install import hosts
+    from vecmem_adapters.hosts import registry
 
-    outcomes = hosts.uninstall(hosts.choose(agents or ["all"]), shell.memory.home, dry_run=dry_run)
+    outcomes = registry.uninstall(
+        registry.choose(agents or ["all"]), shell.memory.home, dry_run=dry_run
+    )
     return Reply(
         {"agents": outcomes, "dry_run": dry_run},
         lambda screen: views.uninstalled(screen, outcomes, dry_run),
@@ -111,6 +113,6 @@ def hook(
     Examples:
       vecmem hook claude < event.json
     """
-    from vecmem_adapters.hooks import run_hook
+    from vecmem_adapters.hooks.process import run_hook
 
     run_hook([host, *([payload] if payload else []), f"--home={shell.home or ''}"])

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from vecmem.errors import VecmemError
-from vecmem.serial import to_json
+from vecmem.core.errors import VecmemError
+from vecmem.core.jsonable import to_json
 from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Option
@@ -22,16 +22,18 @@ def check(
       vecmem check
       vecmem check --repair
     """
-    from vecmem_adapters.hooks import log
-    from vecmem_adapters.install.hosts import states
+    from vecmem_adapters.hosts.registry import states
+    from vecmem_adapters.machine import failures
 
-    hosts, failures = states(shell.memory.home), log.recent(shell.memory.home)
-    health = {"hosts": hosts, "hook_failures": failures}
+    hosts, failed_hooks = states(shell.memory.home), failures.recent(shell.memory.home)
+    health = {"hosts": hosts, "hook_failures": failed_hooks}
     try:
         with shell.progress() as progress:
             found = shell.memory.check(repair=repair, progress=progress)
     except VecmemError as error:  # a store that will not open is when the hooks' log matters most
-        return Reply(health, lambda screen: agents.health(screen, hosts, failures), failure=error)
+        return Reply(
+            health, lambda screen: agents.health(screen, hosts, failed_hooks), failure=error
+        )
     failure = None
     if found.faults:
         hint = (
@@ -45,6 +47,6 @@ def check(
 
     def draw(screen: Screen) -> None:
         upkeep.checked(screen, found)
-        agents.health(screen, hosts, failures)
+        agents.health(screen, hosts, failed_hooks)
 
     return Reply(to_json(found) | health, draw, found.notices, failure)

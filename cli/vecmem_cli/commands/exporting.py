@@ -22,7 +22,7 @@ def _summary(done: "Exported") -> str:
 
 
 def _markdown(shell: Shell, folder: str | None, choices: dict[str, Any]) -> Reply:
-    from vecmem_adapters.markdown_logs import write_logs
+    from vecmem_adapters.readers.markdown_logs import write_logs
 
     if folder in (None, "-"):
         raise usage("Markdown logs need a folder", "try `vecmem export logs --format markdown`")

@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any
 
-from vecmem.records import Layer, Tier
-from vecmem.serial import to_json
+from vecmem.core.jsonable import to_json
+from vecmem.core.records import Layer, Tier
 from vecmem_cli import options
 from vecmem_cli.options import FILTERS, WHERE, Id
 from vecmem_cli.shell import Reply, Shell

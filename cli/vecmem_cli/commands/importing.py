@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
-from vecmem import clock
-from vecmem.errors import VecmemError
-from vecmem.serial import to_json
+from vecmem.core import clock
+from vecmem.core.errors import VecmemError
+from vecmem.core.jsonable import to_json
 from vecmem_cli.options import WHERE, where
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
@@ -14,8 +14,8 @@ from vecmem_cli.views import importing
 from vecmem_cli.views.words import counted
 
 if TYPE_CHECKING:
-    from vecmem.transfer.items import Item
-    from vecmem_adapters.readers import Reading
+    from vecmem.formats.items import Item
+    from vecmem_adapters.readers.reading import Reading
 
 DryRun = Annotated[bool, Option("Show what would come in, and change nothing.")]
 NoEmbed = Annotated[bool, Option("Index by keyword now, and leave embedding for later.")]
@@ -67,7 +67,9 @@ def import_(
       vecmem import docs/ notes.csv
       vecmem import team.jsonl --project api
     """
-    from vecmem_adapters.readers import Reading, read_discovered, read_paths
+    from vecmem_adapters.readers.discovery import read_discovered
+    from vecmem_adapters.readers.paths import read_paths
+    from vecmem_adapters.readers.reading import Reading
 
     if not (paths or discover):
         raise usage("nothing to import", "give a PATH, or --discover to find the agents' folders")
@@ -91,7 +93,8 @@ def reconcile(
       vecmem reconcile
       vecmem reconcile --all --dry-run
     """
-    from vecmem_adapters.readers import Reading, read_missed
+    from vecmem_adapters.readers.discovery import read_missed
+    from vecmem_adapters.readers.reading import Reading
 
     reading = Reading(shell.memory, dry_run=dry_run)
     items = read_missed(reading, 0 if all_ else clock.now() - clock.DAY)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Argument
 from vecmem_cli.views import linting as views

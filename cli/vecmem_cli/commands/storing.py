@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from vecmem.records import Kind, Layer, Privacy
+from vecmem.core.records import Kind, Layer, Privacy
 from vecmem_cli import options
 from vecmem_cli.options import WHERE, Id, Tags, where
 from vecmem_cli.shell import Reply, Shell, usage

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-from vecmem.errors import VecmemError
+from vecmem.core.errors import VecmemError
 from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Option
@@ -64,7 +64,7 @@ def pruner_daemon(
     import signal
     import threading
 
-    from vecmem_adapters.launch import cron_line
+    from vecmem_adapters.machine.launch import cron_line
 
     if cron:
         line = cron_line(shell.memory.home, hours or shell.memory.config.prune_every_hours)

@@ -10,9 +10,9 @@ from vecmem_cli.views.words import counted
 
 if TYPE_CHECKING:
     from vecmem import Status
-    from vecmem_adapters.hooks.log import Failure
+    from vecmem_adapters.hosts.registry import HostState
     from vecmem_adapters.install.applying import Outcome
-    from vecmem_adapters.install.hosts import HostState
+    from vecmem_adapters.machine.failures import Failure
 
 _STYLES = {"installed": "green", "not installed": "dim", "outdated": "yellow", "unreadable": "red"}
 _FAILURES_SHOWN = 10

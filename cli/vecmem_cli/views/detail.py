@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from vecmem import clock
+from vecmem.core import clock
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views.memories import marks, text_of

@@ -11,7 +11,7 @@ from vecmem_cli.views.words import counted
 
 if TYPE_CHECKING:
     from vecmem import Imported, Problem
-    from vecmem_adapters.readers import Reading
+    from vecmem_adapters.readers.reading import Reading
 
 _ERRORS_SHOWN = 200
 _SOURCES_SHOWN = 40

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vecmem.records import SEALED
+from vecmem.core.records import SEALED
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views.words import TIER_STYLES, age, counted, day

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from vecmem import clock
+from vecmem.core import clock
 
 TIER_STYLES = {
     "hot": "red",

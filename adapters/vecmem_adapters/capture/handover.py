@@ -1,0 +1,59 @@
+"""Capture finished turns without delaying the host.
+
+A hook only hands its payload to a detached worker. It does so through a pipe, so that nothing
+reaches the disk before the worker has masked it. Hooks import this, so it imports next to nothing.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from vecmem.core.config import load_config
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
+
+TURN_END, CONVERSATION_START = "capture", "reconcile"
+
+
+def on_turn_end(host: str, payload: dict[str, Any], home: Path) -> None:
+    """`payload` is from a Stop hook, Codex's notify, or Hermes's post_llm_call."""
+    _hand_over(TURN_END, host, payload, home)
+
+
+def on_conversation_start(host: str, payload: dict[str, Any], home: Path) -> None:
+    """Recover the turns that were missed in the last day, in any host."""
+    _hand_over(CONVERSATION_START, host, {}, home)
+
+
+def _hand_over(event: str, host: str, payload: dict[str, Any], home: Path) -> None:
+    if not load_config(home).capture:
+        return
+    message = json.dumps({"sent": time.time_ns(), "payload": payload}, default=str).encode()
+    command = [sys.executable, "-P", "-m", "vecmem_adapters.capture", str(home), host, event]
+    read_end, write_end = os.pipe()
+    with open(write_end, "wb") as pipe:
+        try:
+            _detach(command, read_end)
+        finally:
+            os.close(read_end)
+        pipe.write(message)
+
+
+def _detach(command: list[str], stdin: int) -> None:
+    """A host waits until its pipes close, and may kill the hook's whole process group."""
+    if sys.platform == "win32":
+        import subprocess
+
+        quiet = subprocess.DEVNULL
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        subprocess.Popen(command, stdin=stdin, stdout=quiet, stderr=quiet, creationflags=flags)
+    else:  # importing subprocess would cost as much as half of Python's start
+        actions: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_DUP2, stdin, 0)]
+        actions += [(os.POSIX_SPAWN_OPEN, out, os.devnull, os.O_WRONLY, 0) for out in (1, 2)]
+        os.posix_spawn(command[0], command, os.environ, file_actions=actions, setsid=True)

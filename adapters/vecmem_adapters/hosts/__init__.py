@@ -1,0 +1,1 @@
+"""A folder for each host, the registry of them, and what they share."""

@@ -1,0 +1,1 @@
+"""The one skill that every host gets."""

@@ -1,0 +1,1 @@
+"""This machine: the hosts' folders, how vecmem is started, and the log of failed hooks."""

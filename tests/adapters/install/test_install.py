@@ -1,0 +1,275 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.conftest import EXECUTABLE
+from vecmem_adapters.hosts.hermes import enabling
+from vecmem_adapters.hosts.registry import HOSTS
+
+EVERY = f"--agents={','.join(HOSTS)}"
+USERS_FILES = {
+    ".claude/settings.json": '{ "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]} }',
+    ".codex/AGENTS.md": "# Mine\r\n\r\nNo newline at the end",
+    ".codex/config.toml": (
+        '# mine\nmodel = "x"  # why\nnotify = ["ding"]\n\n[sandbox_workspace_write]\n'
+        'writable_roots = [ "/data" ]\n\n[mcp_servers.other]\ncommand = "other"\nkey = "s3cret"'
+    ),
+    ".hermes/config.yaml": "# mine\nplugins:\n  enabled:\n  - other  # why\nmodel: {default: x}\n",
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "model": "x",\n}\n',
+    ".grok/config.toml": "\ufeff# 내 설정\r\ntheme = 'dark'\r\n",
+    ".openclaw/openclaw.json": '{"mcp":{"servers":{"other":{"command":"é"}}}}',
+}
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path / "no-hosts"))
+    return tmp_path / "user"
+
+
+@pytest.fixture
+def settled(user):
+    """A user with every host, and settings of their own in each."""
+    for name, text in USERS_FILES.items():
+        write(user / name, text)
+    return user
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def tree(folder):
+    return {
+        str(path.relative_to(folder)): path.is_file() and (path.read_bytes(), path.stat().st_mode)
+        for path in folder.rglob("*")
+        if path.relative_to(folder).parts[0] != ".cache"
+    }
+
+
+def states(cli):
+    return {host["name"]: host["state"] for host in cli("check", "--json").json["hosts"]}
+
+
+def test_install_twice_then_uninstall_leaves_every_byte_as_it_was(cli, settled):
+    before = tree(settled)
+    first = cli("init", "--agents=all", "--json").json
+    installed = tree(settled)
+    changed = {
+        name for name in installed if installed[name] and installed[name] != before.get(name)
+    }
+    told = {change["path"] for host in first["agents"] for change in host["changes"]}
+    assert {str(settled / name) for name in changed if "receipt" not in name} == told
+    assert set(states(cli).values()) == {"installed"}
+
+    assert "nothing to change" in cli("init", "--agents=all").out
+    assert tree(settled) == installed
+    assert cli("uninstall").code == 0
+    assert tree(settled) == before
+    assert set(states(cli).values()) == {"not installed"}
+
+
+def test_the_users_settings_and_comments_stay_beside_ours(cli, settled, home):
+    cli("init", "--agents=all")
+    text = (settled / ".codex/config.toml").read_text()
+    codex = tomllib.loads(text)
+    assert 'model = "x"  # why' in text
+    assert codex["notify"] == ["ding"]
+    assert codex["sandbox_workspace_write"]["writable_roots"] == ["/data", str(home)]
+    assert "- vecmem\n  - other  # why\n" in (settled / ".hermes/config.yaml").read_text()
+    server = {"command": EXECUTABLE, "args": ["mcp", "--home", str(home)]}
+    grok = tomllib.loads((settled / ".grok/config.toml").read_text("utf-8-sig"))
+    assert grok == {"theme": "dark", "mcp_servers": {"vecmem": server}}
+    openclaw = json.loads((settled / ".openclaw/openclaw.json").read_bytes())
+    assert openclaw["mcp"]["servers"] == {"other": {"command": "é"}, "vecmem": server}
+    assert "s3cret" not in (settled / ".codex/.vecmem-receipt.json").read_text()
+
+
+@pytest.mark.parametrize("init_again", [False, True])
+def test_what_the_user_changed_since_survives_uninstall(cli, settled, init_again):
+    cli("init", "--agents=all")
+    added = {
+        ".codex/config.toml": "\n[later]\nkey = 1\n",
+        ".codex/AGENTS.md": "Later.\r\n",
+        ".hermes/config.yaml": "later: 1\n",
+    }
+    for name, text in added.items():
+        write(settled / name, (settled / name).read_bytes().decode() + text)
+    if init_again:
+        cli("init", "--agents=all")
+    cli("uninstall")
+    now = {name: (settled / name).read_bytes().decode() for name in added}
+    wanted = {name: USERS_FILES[name] + text for name, text in added.items()}
+    assert tomllib.loads(now[".codex/config.toml"]) == tomllib.loads(wanted[".codex/config.toml"])
+    assert "# mine" in now[".codex/config.toml"]
+    assert now[".hermes/config.yaml"] == wanted[".hermes/config.yaml"]
+    assert now[".codex/AGENTS.md"] == USERS_FILES[".codex/AGENTS.md"] + "\r\nLater.\r\n"
+
+
+def test_plain_init_and_all_with_no_host_touch_nothing(cli, user):
+    assert "no agent host was found" in cli("init", "--agents=all").err
+    (user / ".claude").mkdir()
+    assert cli("init").code == 0
+    assert tree(user) == {".claude": False}
+
+
+def test_all_finds_a_host_by_its_folder_or_its_executable(cli, user, tmp_path, monkeypatch):
+    write(tmp_path / "no-hosts/codex", "").chmod(0o755)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "elsewhere"))
+    (tmp_path / "elsewhere").mkdir()
+    found = cli("init", "--agents", "all", "--json").json["agents"]
+    assert [host["name"] for host in found] == ["claude", "codex"]
+    assert (tmp_path / "elsewhere/skills/vecmem/hooks/hooks.json").exists()
+
+
+def test_hosts_that_are_named_need_not_be_there_and_leave_no_trace(cli, user):
+    assert cli("init", EVERY).code == 0
+    assert set(states(cli).values()) == {"installed"}
+    cli("uninstall", "--agents=codex")
+    assert [name for name, state in states(cli).items() if state != "installed"] == ["codex"]
+    cli("uninstall")
+    assert tree(user) == {}
+
+
+def test_a_dry_run_changes_nothing(cli, settled, home):
+    before = tree(settled)
+    assert "would update" in cli("init", "--agents=all", "--capture", "--dry-run").out
+    assert (tree(settled), home.exists()) == (before, False)
+    cli("init", "--agents=all")
+    installed = tree(settled)
+    assert "would remove" in cli("uninstall", "--dry-run").out
+    assert tree(settled) == installed
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".codex/config.toml", "model = "),
+        (".codex/config.toml", "sandbox_workspace_write = 3"),
+        (".codex/AGENTS.md", "<!-- vecmem:begin -->\nand then my own rules"),
+        (".hermes/config.yaml", "a: [1"),
+        (".hermes/config.yaml", "plugins: {enabled: yes}"),
+        (".hermes/config.yaml", "mine: &same [a]\nplugins: {enabled: *same}"),
+        (".openclaw/openclaw.json", "{ // JSON5\n}"),
+        (".openclaw/openclaw.json", "[]"),
+    ],
+)
+def test_a_malformed_file_is_named_and_its_host_left_alone(cli, user, name, text):
+    path = write(user / name, text)
+    before = tree(path.parent)
+    ran = cli("init", "--agents=all,claude")
+    assert (ran.code, tree(path.parent)) == (1, before)
+    assert str(path) in ran.err
+    assert sorted(set(states(cli).values())) == ["installed", "not found", "unreadable"]
+    assert cli("uninstall").code == 0
+    assert tree(path.parent) == before
+
+
+def test_a_server_or_skill_of_the_users_own_is_never_replaced(cli, user):
+    write(user / ".grok/config.toml", '[mcp_servers.vecmem]\ncommand = "wrapper"\n')
+    write(user / ".grok/skills/vecmem/SKILL.md", "my own")
+    before = tree(user)
+    for words in (("init", "--agents=grok"), ("uninstall",)):
+        assert cli(*words).code == 0
+        assert tree(user) == before
+
+
+def test_a_plugin_that_the_user_enabled_stays_enabled(cli, user):
+    write(user / ".hermes/config.yaml", "plugins:\n  enabled: [vecmem]\n")
+    before = tree(user)
+    cli("uninstall")
+    assert tree(user) == before
+    assert "created" in cli("init", "--agents=hermes").out
+    cli("uninstall")
+    assert tree(user) == before
+
+
+def test_a_linked_config_stays_a_link(cli, user, tmp_path):
+    real = write(tmp_path / "dotfiles/codex.toml", "a = 1\n")
+    (user / ".codex").mkdir()
+    (user / ".codex/config.toml").symlink_to(real)
+    cli("init", "--agents=codex")
+    assert "vecmem" in real.read_text()
+    cli("uninstall")
+    assert (user / ".codex/config.toml").is_symlink()
+    assert real.read_text() == "a = 1\n"
+
+
+def test_another_home_replaces_the_first(cli, settled, home, tmp_path):
+    before = tree(settled)
+    cli("init", "--agents=all")
+    cli("init", "--agents=all", "--home", tmp_path / "other store")
+    assert not [
+        name for name, file in tree(settled).items() if file and f'{home}"'.encode() in file[0]
+    ]
+    assert "it uses the store in" in cli("check").out
+    cli("uninstall")
+    assert tree(settled) == before
+
+
+def test_uninstall_needs_no_receipt(cli, settled):
+    cli("init", "--agents=all")
+    for receipt in list(settled.rglob(".vecmem-receipt.json")):
+        receipt.write_text("{")
+    cli("uninstall")
+    left = tree(settled)
+    assert not [
+        name for name, file in left.items() if "vecmem" in name or (file and b"vecmem" in file[0])
+    ]
+
+
+def test_check_tells_of_a_damaged_install_and_mends_nothing(cli, settled):
+    cli("init", "--agents=all")
+    (settled / ".claude/skills/vecmem/hooks/hooks.json").unlink()
+    before = tree(settled)
+    ran = cli("check")
+    assert "hooks.json is missing or out of date" in ran.out
+    assert "/hooks" in ran.out
+    assert (states(cli)["claude"], tree(settled)) == ("outdated", before)
+
+
+def test_capture_is_switched_only_when_asked(cli, user, memory):
+    for words, wanted in ((["--capture"], True), ([], True), (["--no-capture"], False)):
+        assert cli("init", *words, "--json").json["capture"] is memory.config.capture is wanted
+
+
+@pytest.mark.parametrize(
+    "words", [["--agents=claude,clod"], ["--agents="], ["--capture", "--no-capture"]]
+)
+def test_wrong_usage_does_nothing(cli, user, home, words):
+    assert cli("init", *words).code == 2
+    assert (tree(user), home.exists()) == ({}, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "# only a comment",
+        "a: 1",
+        "plugins:\nb: 2\n",
+        "plugins: null\n",
+        "plugins: {}\n",
+        "plugins: {disabled: [x]}\n",
+        "plugins:\n  disabled: []\n",
+        "plugins:\n  enabled:  # none yet\nb: 2\n",
+        "plugins:\n  enabled: []\n",
+        "plugins:\n  enabled: [a, b]\n",
+        "이름: 값\r\nplugins:\r\n    enabled:\r\n      - a\r\n",
+    ],
+)
+def test_hermes_is_enabled_in_any_yaml_layout(text):
+    enabled = enabling.enable(text)
+    assert yaml.safe_load(enabled)["plugins"]["enabled"][0] == "vecmem"
+    assert enabled.count("#") == text.count("#")
+    assert enabling.load(enabling.disable(enabled)) == enabling.load(text)
+
+
+def test_the_manual_names_every_host():
+    manual = (Path(__file__).parents[3] / "docs/agents.md").read_text()
+    assert all(f"`{host.name}`" in manual and host.title in manual for host in HOSTS.values())

@@ -1,0 +1,75 @@
+"""Conflicts and supersession."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from vecmem.api.base import Base
+from vecmem.core.records import CURRENT
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from vecmem.conflicts.scanning import Comparison
+    from vecmem.conflicts.settling import Conflict
+    from vecmem.core.records import Progress, ProjectChoice
+    from vecmem.memories.memory import Memory
+
+
+class Conflicts(Base):
+    def supersede(
+        self,
+        old: str,
+        new: str | None = None,
+        *,
+        undo: bool = False,
+        project: ProjectChoice = CURRENT,
+    ) -> Memory:
+        """Take `old` out of recall and injection in favour of `new`, which an undo can do without."""
+        from vecmem.conflicts.settling import supersede
+
+        return supersede(self._workspace, old, new, undo, project)
+
+    def conflicts(
+        self,
+        *,
+        project: ProjectChoice = CURRENT,
+        all_projects: bool = False,
+        dismissed: bool = False,
+        private: bool = False,
+    ) -> Sequence[Conflict]:
+        """The open conflicts, or the dismissed ones."""
+        from vecmem.conflicts.settling import list_conflicts
+
+        return list_conflicts(
+            self._workspace,
+            project,
+            all_projects=all_projects,
+            dismissed=dismissed,
+            private=private,
+        )
+
+    def scan_conflicts(self, *, progress: Progress | None = None) -> Sequence[str]:
+        """Check all notes against each other, for `conflicts` to list. Returns any notices."""
+        from vecmem.conflicts.scanning import scan
+
+        return scan(self._workspace, progress)
+
+    def dismiss(
+        self,
+        id: str,
+        other: str | None = None,
+        *,
+        undo: bool = False,
+        project: ProjectChoice = CURRENT,
+    ) -> Sequence[Conflict]:
+        """Declare two memories both true; or, given one id, all that it conflicts with."""
+        from vecmem.conflicts.settling import dismiss
+
+        return dismiss(self._workspace, id, other, undo, project)
+
+    def compare(self, texts: Sequence[str]) -> Sequence[Comparison]:
+        """Which of these texts repeat or contradict an earlier one. It needs no store."""
+        from vecmem.conflicts.scanning import compare
+
+        return compare(self._untouched, texts)

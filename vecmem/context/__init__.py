@@ -1,1 +1,0 @@
-"""What an agent is told without asking: injected blocks, briefs and handoffs."""

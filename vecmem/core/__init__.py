@@ -1,0 +1,1 @@
+"""What everything else builds on: errors, time, records, settings and files. It opens no store."""

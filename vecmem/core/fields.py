@@ -1,0 +1,169 @@
+"""Check a record's fields, in the spellings that people and other programs give them."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.records import (
+    CURRENT,
+    MAX_NAME_LENGTH,
+    MAX_SOURCE_LENGTH,
+    MAX_TAGS,
+    MAX_TEXT_BYTES,
+    Kind,
+    Privacy,
+    ProjectChoice,
+    Record,
+)
+
+Choice = TypeVar("Choice", bound=StrEnum)
+_TRUTH = {"true": True, "yes": True, "y": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "n": False, "0": False}
+
+
+def _encoded(field: str, value: str) -> bytes:
+    try:
+        return value.encode()
+    except UnicodeEncodeError as error:
+        raise invalid(
+            f"{field} is not valid Unicode at character {error.start + 1}", "give it as UTF-8"
+        ) from None
+
+
+def text(field: str, value: object) -> str:
+    if not isinstance(value, str):
+        got = "nothing" if value is None else brief(value)
+        raise invalid(f"{field} must be a string, got {got}")
+    size = len(_encoded(field, value))
+    if size > MAX_TEXT_BYTES:
+        raise VecmemError(
+            "too_large",
+            f"{field} is {size:,} bytes, over the limit of 1 MB ({MAX_TEXT_BYTES:,} bytes)",
+            "split it into parts",
+        )
+    if not value.strip().strip("\ufeff\u200b\0"):
+        raise invalid(f"{field} is blank", "give some words")
+    return value
+
+
+def name(field: str, value: object, limit: int = MAX_NAME_LENGTH) -> str:
+    """A one-line label. NFC, so that 배포 typed on one system finds 배포 from another."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        value = str(value)
+    if not isinstance(value, str) or not value.strip():
+        raise invalid(f"{field} must be text that is not blank, got {brief(value)}")
+    _encoded(field, value)
+    if len(value) > limit:
+        raise invalid(f"{field} is {len(value):,} characters long, over the limit of {limit:,}")
+    if "\0" in value:
+        raise invalid(f"{field} holds a NUL character: {brief(value)}")
+    return unicodedata.normalize("NFC", value.strip())
+
+
+def source(field: str, value: object) -> str:
+    return name(field, value, MAX_SOURCE_LENGTH)
+
+
+def number(value: object) -> float:
+    """NaN for whatever is no number, so that every range check refuses it."""
+    if isinstance(value, str):
+        value = value.strip()
+        if value.endswith("%"):
+            return number(value[:-1]) / 100
+        if value.startswith("0,") or value in ("1,0", "1,00"):
+            value = value.replace(",", ".")
+    try:
+        return math.nan if isinstance(value, bool) else float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def fraction(field: str, value: object) -> float:
+    parsed = number(value)
+    if not 0 <= parsed <= 1:
+        shown = f"{value:g}" if isinstance(value, float) else brief(value)
+        raise invalid(f"{field} must be between 0 and 1, got {shown}", f"try --{field} 0.7")
+    return parsed
+
+
+def whole(field: str, value: object, low: int = 0, high: int = 2**53) -> int:
+    parsed = number(value)
+    if not (low <= parsed <= high and parsed.is_integer()):
+        span = f"from {low} to {high:,}" if high < 2**53 else f"of {low} or more"
+        raise invalid(f"{field} must be a whole number {span}, got {brief(value)}")
+    return int(parsed)
+
+
+def flag(field: str, value: object) -> bool:
+    truth = _TRUTH.get(str(value).strip().lower())
+    if truth is None:
+        raise invalid(f"{field} must be true or false, got {brief(value)}")
+    return truth
+
+
+def choice(field: str, value: object, choices: type[Choice]) -> Choice:
+    for option in choices:
+        if str(value).strip().lower() == option.lower():
+            return option
+    raise invalid(f"{field} must be one of {', '.join(choices)}, got {brief(value)}")
+
+
+def tags(field: str, value: object) -> tuple[str, ...]:
+    """A list of tags, or one string of them with commas between."""
+    items = value.replace(";", ",").split(",") if isinstance(value, str) else value
+    if not isinstance(items, list | tuple | set | frozenset):
+        raise invalid(f"{field} must be a list of words, got {brief(value)}")
+    found = dict.fromkeys(name("a tag", item) for item in items if str(item).strip())
+    if len(found) > MAX_TAGS:
+        raise invalid(f"there are {len(found)} {field}, over the limit of {MAX_TAGS}")
+    return tuple(found)
+
+
+def time(field: str, value: object) -> datetime:
+    from vecmem.core.dates import parse_time
+
+    return parse_time(field, value)
+
+
+def project(value: object) -> ProjectChoice:
+    if value is None or value is CURRENT:
+        return value
+    return name("project", value)
+
+
+_OPTIONAL: dict[str, Callable[[str, Any], Any]] = {
+    "id": name,
+    "kind": lambda field, value: choice(field, value, Kind),
+    "created_at": time,
+    "thread": name,
+    "position": whole,
+    "speaker": name,
+    "source_key": source,
+    "tags": tags,
+    "source": source,
+    "importance": fraction,
+    "emotion": fraction,
+    "privacy": lambda field, value: choice(field, value, Privacy),
+    "pinned": flag,
+    "file": source,
+    "file_digest": name,
+}
+RECORD_FIELDS = ("text", "project", *_OPTIONAL)
+
+
+def record(given: Mapping[str, Any]) -> Record:
+    """A checked record from its fields. Other keys are ignored."""
+    checked = {
+        field: check(field, given[field])
+        for field, check in _OPTIONAL.items()
+        if given.get(field) is not None
+    }
+    return Record(
+        text("text", given.get("text")), project=project(given.get("project", CURRENT)), **checked
+    )

@@ -1,0 +1,65 @@
+"""The data folder, and how files in it are written. Cheap to import: hooks use it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vecmem.core.errors import VecmemError, from_os_error
+
+DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
+
+
+def resolve_home(home: str | os.PathLike[str] | None = None) -> Path:
+    return Path(home or os.environ.get("VECMEM_HOME") or "~/.vecmem").expanduser().absolute()
+
+
+def make_folder(path: Path) -> Path:
+    """A folder that only its owner can enter."""
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise VecmemError(
+            "io_error", f"{path} is not a folder", "choose another with --home or VECMEM_HOME"
+        ) from None
+    except OSError as error:
+        raise from_os_error(error) from error
+    return path
+
+
+def sync(path: Path) -> None:
+    """Make a file's content, or a folder's entries, survive a power cut."""
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path, mode: int = 0o600) -> Iterator[Path]:
+    """Yield a draft that takes the place of `path` only once it is whole and on disk."""
+    target = path.resolve()  # a link stays a link
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        draft.touch(mode, exist_ok=False)
+        try:
+            yield draft
+            sync(draft)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+            sync(target.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise from_os_error(error, path) from error
+
+
+def write_text(path: Path, text: str, mode: int = 0o600) -> None:
+    with replacing(path, mode) as draft:
+        draft.write_bytes(text.encode())

@@ -1,0 +1,90 @@
+"""Locks between processes. SQLite's file lock is portable, and a killed holder lets go."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import apsw
+
+from vecmem.core.errors import VecmemError, disk_full
+from vecmem.core.home import LOCKS, make_folder
+
+POLL_MS = 15
+READ_WAIT_MS = 5_000
+
+
+def explain(error: apsw.Error, path: Path) -> VecmemError:
+    if isinstance(error, apsw.BusyError):
+        return VecmemError(
+            "busy",
+            f"the store is locked: another process is writing to {path}",
+            "try again when it has finished",
+        )
+    if isinstance(error, apsw.FullError) or "disk is full" in str(error):
+        return disk_full(path)
+    if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
+        return VecmemError(
+            "unwritable",
+            f"cannot open {path} for writing: {error}",
+            "check its permissions; in a sandbox, allow writes to its folder or use the MCP tools",
+        )
+    if isinstance(error, apsw.IOError):
+        return VecmemError("io_error", f"cannot read or write {path}: {error}", "is the disk full?")
+    return VecmemError(
+        "corrupt",
+        f"{path} is damaged or is not a vecmem store: {error}",
+        "try `vecmem check --repair`, or `vecmem restore` with a backup",
+    )
+
+
+def insist(sql: apsw.Connection, statement: str, wait: float) -> None:
+    """Run a statement that needs the write lock.
+
+    SQLite's own waiting backs off to long sleeps, which starves a writer among many, and
+    cannot be interrupted.
+    """
+    deadline = time.monotonic() + wait
+    sql.set_busy_timeout(POLL_MS)
+    try:
+        while True:
+            try:
+                sql.execute(statement).fetchall()
+                return
+            except apsw.BusyError:
+                if time.monotonic() >= deadline:
+                    raise
+                time.sleep(0.001)
+    finally:
+        sql.set_busy_timeout(READ_WAIT_MS)
+
+
+@contextmanager
+def try_lock(home: Path, name: str, wait: float = 0) -> Iterator[bool]:
+    """Yield whether the lock was had within `wait` seconds."""
+    path = make_folder(home / LOCKS) / name
+    try:
+        holder = apsw.Connection(str(path))
+    except apsw.Error as error:
+        raise explain(error, path) from error
+    with closing(holder):
+        try:
+            insist(holder, "PRAGMA journal_mode = OFF; BEGIN IMMEDIATE", wait)
+            held = True
+        except apsw.BusyError:
+            held = False
+        except apsw.Error as error:
+            raise explain(error, path) from error
+        yield held
+
+
+@contextmanager
+def lock(home: Path, name: str, wait: float, doing: str) -> Iterator[None]:
+    with try_lock(home, name, wait) as held:
+        if not held:
+            raise VecmemError(
+                "busy", f"another process is {doing}", "try again when it has finished"
+            )
+        yield

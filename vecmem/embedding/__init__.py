@@ -1,0 +1,1 @@
+"""Give passages their vectors, plain or encrypted."""

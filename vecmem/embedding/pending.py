@@ -1,0 +1,115 @@
+"""Give pending chunks their vectors. Text is already safe, so this can stop at any point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from vecmem.core.errors import VecmemError
+from vecmem.core.locks import try_lock
+from vecmem.core.records import Place, Progress
+from vecmem.store import chunks, memories
+from vecmem.store.chunks import Chunk
+from vecmem.store.database import Sql
+from vecmem.workspace.model import Model, is_active
+from vecmem.workspace.workspace import Workspace
+
+BATCH = 512  # chunks to a transaction
+
+
+def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
+    texts = {row.key: row.text for row in memories.by_keys(sql, {chunk.memory for chunk in wanted})}
+    return [texts[chunk.memory][chunk.start : chunk.stop] for chunk in wanted]
+
+
+def save(
+    workspace: Workspace, model: Model, embedded: dict[int, bytes], *, brief: bool = False
+) -> bool:
+    """False if another process has switched models meanwhile."""
+    with workspace.db.write(brief=brief, durable=False) as sql:
+        if not is_active(sql, model.info.fingerprint):
+            return False
+        chunks.make_hot(sql, embedded)
+    return True
+
+
+def embed_chunks(
+    workspace: Workspace,
+    model: Model,
+    keys: Sequence[int],
+    progress: Progress | None = None,
+    *,
+    brief: bool = False,
+) -> None:
+    for start in range(0, len(keys), BATCH):
+        with workspace.db.read() as sql:
+            due = [
+                c
+                for c in chunks.by_keys(sql, keys[start : start + BATCH])
+                if c.place == Place.PENDING
+            ]
+            texts = texts_of(sql, due)
+        if due:
+            embedded = dict(zip([chunk.key for chunk in due], model.embed(texts), strict=True))
+            if not save(workspace, model, embedded, brief=brief):
+                return
+        if progress:
+            progress("Embedding", min(start + BATCH, len(keys)), len(keys))
+
+
+def embed_memories(
+    workspace: Workspace, model: Model, keys: Iterable[int], progress: Progress | None = None
+) -> None:
+    with workspace.db.read() as sql:
+        due = [chunk.key for chunk in chunks.of_memories(sql, keys) if chunk.place == Place.PENDING]
+    embed_chunks(workspace, model, due, progress if len(due) > BATCH else None)
+
+
+def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:
+    if not chunks.any_in(sql, Place.SEALED):
+        return False
+    from vecmem.embedding.sealed import sealed_index
+
+    index = sealed_index(sql, workspace)
+    return bool(index and index.unembedded)
+
+
+def _embed_sealed(workspace: Workspace, model: Model, limit: int | None) -> None:
+    from vecmem.embedding.sealed import embed_sealed
+
+    embed_sealed(workspace, model, limit, brief=limit is not None)
+
+
+def embed_pending(
+    workspace: Workspace, notices: list[str], progress: Progress | None = None
+) -> None:
+    """Embed all that waits. Whatever stops it becomes a notice."""
+    with workspace.db.read() as sql:
+        due, sealed = chunks.keys_in_place(sql, Place.PENDING), _sealed_wait(sql, workspace)
+    if (due or sealed) and (model := workspace.model(notices)):
+        try:
+            with try_lock(workspace.home, "embedding"):
+                embed_chunks(workspace, model, due, progress)
+                if sealed:
+                    _embed_sealed(workspace, model, None)
+        except VecmemError as error:
+            notices.append(left_pending(error))
+
+
+def catch_up(workspace: Workspace, model: Model, limit: int = BATCH) -> None:
+    """Embed a little of what waits, unless another process is at it or holds the store."""
+    with workspace.db.read() as sql:
+        due, sealed = chunks.keys_in_place(sql, Place.PENDING, limit), _sealed_wait(sql, workspace)
+    if not (due or sealed):
+        return
+    try:
+        with try_lock(workspace.home, "embedding") as alone:
+            if alone:
+                embed_chunks(workspace, model, due, brief=True)
+            if sealed:
+                _embed_sealed(workspace, model, limit)
+    except VecmemError:
+        return  # they stay pending, and the caller reports that
+
+
+def left_pending(error: VecmemError) -> str:
+    return f"the text is stored, but embedding must wait for a later command: {error.message}"

@@ -1,0 +1,1 @@
+"""The JSON form of a record, and what a reader hands to `import`."""

@@ -1,0 +1,1 @@
+"""One memory: how it is recognised, written, read back, used and forgotten."""

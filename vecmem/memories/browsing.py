@@ -1,0 +1,101 @@
+"""`show` and `list`: reading without a query. Neither counts as a use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from vecmem.core import clock, fields, retention
+from vecmem.core.clock import DAY, moment
+from vecmem.core.errors import brief, invalid
+from vecmem.core.records import Layer, ProjectChoice, Revision, Tier, Use
+from vecmem.memories.memory import Memory, describe, load
+from vecmem.store import memories, uses
+from vecmem.workspace import projects
+from vecmem.workspace.filters import Filters, to_scope
+from vecmem.workspace.workspace import Workspace
+
+SORTS = (*memories.ORDERS, "retention")
+CURVE_POINTS = 49
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Detail(Memory):
+    """A memory with its past, and its future if nothing touches it."""
+
+    entered_at: datetime
+    touched_at: datetime
+    use_weight: float
+    use_log: tuple[Use, ...]
+    history: tuple[Revision, ...]
+    goes_cold_at: datetime | None
+    curve: tuple[tuple[datetime, float], ...]
+
+
+class Listing(list[Memory]):
+    """Memories, and the `total` that matched before the limit."""
+
+    total = 0
+    notices: Sequence[str] = ()
+
+
+def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -> Detail:
+    now, config = clock.now(), workspace.config
+    with workspace.db.read() as sql:
+        row = projects.resolve(sql, workspace.folder, id, project)
+        ((_, standing),) = uses.standings(sql, now, config, [row.key])
+        cold = retention.goes_cold_at(standing, config)
+        start = min(row.touched_at, now)
+        span = max(((cold or start + config.cold_days * DAY) - start) * 1.25, now - start, DAY)
+        times = [start + span * step / (CURVE_POINTS - 1) for step in range(CURVE_POINTS)]
+        earlier = workspace.keys.history(sql, workspace.keys.open(sql, row, private=private))
+        return Detail(
+            **describe(sql, workspace, [row], now, private)[0],
+            entered_at=moment(row.entered_at),
+            touched_at=moment(row.touched_at),
+            use_weight=round(row.use_weight, 4),
+            use_log=tuple(
+                Use(moment(at), Layer(layer), weight)
+                for at, layer, weight in uses.log(sql, row.key)
+            ),
+            history=tuple(Revision(text, moment(at)) for at, text in earlier),
+            goes_cold_at=moment(cold),
+            curve=tuple(
+                (moment(round(at)), round(retention.retention(standing, at, config), 3))
+                for at in times
+            ),
+        )
+
+
+def list_memories(
+    workspace: Workspace,
+    filters: Filters,
+    *,
+    sort: str,
+    limit: int | None,
+    tier: str | None,
+    pinned: bool,
+    forgotten: bool,
+) -> Listing:
+    if sort not in SORTS:
+        raise invalid(f"sort must be one of {', '.join(SORTS)}, got {brief(sort)}")
+    limit = None if limit is None else fields.whole("limit", limit, 1)
+    wanted = None if tier is None else fields.choice("tier", tier, Tier)
+    now, config, notices = clock.now(), workspace.config, list[str]()
+    with workspace.db.read() as sql:
+        scope = to_scope(sql, workspace, filters, now, notices)._replace(
+            pinned=pinned, forgotten=forgotten
+        )
+        keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
+        if wanted or sort == "retention":
+            standings = dict(uses.standings(sql, now, config, keys))
+            if wanted:
+                keys = [
+                    key for key in keys if retention.tier(standings[key], now, config) is wanted
+                ]
+            if sort == "retention":
+                keys.sort(key=lambda key: -retention.retention(standings[key], now, config))
+        listing = Listing(load(sql, workspace, keys[:limit], now, private=filters.private))
+    listing.total, listing.notices = len(keys), notices
+    return listing

@@ -1,0 +1,120 @@
+"""Keyed digests by which a record is recognised again, stored or purged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from vecmem.core.records import SEALED, Record
+from vecmem.privacy.digests import Parts, digest, hidden_source_key
+from vecmem.store import memories, meta, tombstones
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.store.tombstones import Tombstone
+from vecmem.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from vecmem.privacy.vault import Vault
+
+
+def _saying(text: str, thread: str | None, speaker: str | None) -> Parts:
+    """What makes two records without ids the same: their words, and for a turn, who and where."""
+    return "text", thread, speaker if thread else None, text.strip().replace("\r\n", "\n")
+
+
+def has_own_id(record: Record) -> bool:
+    return record.id is not None and not (record.past and record.past.auto_id)
+
+
+def same_words(row: Row, record: Record) -> bool:
+    return _saying(row.text, None, None) == _saying(record.text, None, None)
+
+
+class Recogniser:
+    """Finds what the store already knows of a record, within one transaction.
+
+    The rows that it gives are decrypted, unless the key is missing.
+    """
+
+    def __init__(self, sql: Sql, workspace: Workspace) -> None:
+        self._sql, self._keys = sql, workspace.keys
+        self.salt: bytes = meta.get(sql, meta.SALT)
+
+    @cached_property
+    def _tombstone_salts(self) -> list[bytes]:
+        return tombstones.salts(self._sql)
+
+    @property
+    def _vault(self) -> Vault | None:
+        return self._keys.get(self._sql)
+
+    def _both_forms(self, plain: bytes) -> Iterator[bytes]:
+        yield plain
+        if vault := self._vault:
+            yield vault.digest(plain)
+
+    def identity(self, record: Record) -> bytes | None:
+        if has_own_id(record):
+            return None
+        first = record.past.history[0].text if record.past and record.past.history else record.text
+        return digest(self.salt, _saying(first, record.thread, record.speaker))
+
+    def bury(self, stored: Row, now: float) -> None:
+        """Leave a tombstone that knows the memory's id, its source and every text that it had."""
+        row = self._keys.open(self._sql, stored)
+        marks = [digest(self.salt, ("id", row.id))]
+        if stored.source_key is not None and stored.sealed:
+            marks.append(bytes.fromhex(stored.source_key.removeprefix("sealed:")))
+        elif stored.source_key is not None:
+            marks.append(digest(self.salt, ("source", stored.source_key)))
+        marks += [stored.identity] if stored.identity else []
+        vault = self._vault if row.privacy in SEALED else None
+        for text in (
+            [row.text, *(text for _, text in self._keys.history(self._sql, row))]
+            if not row.sealed
+            else ()
+        ):
+            mark = digest(self.salt, _saying(text, row.thread, row.speaker))
+            marks.append(vault.digest(mark) if vault else mark)
+        for mark in marks:
+            tombstones.add(self._sql, Tombstone(self.salt, mark, row.project, now))
+
+    def was_purged(self, record: Record, project: int) -> bool:
+        signs: list[Parts] = [] if record.id is None else [("id", record.id)]
+        if not has_own_id(record):
+            signs.append(_saying(record.text, record.thread, record.speaker))
+            signs += [] if record.source_key is None else [("source", record.source_key)]
+        return any(
+            tombstones.exists(self._sql, salt, mark, project)
+            for salt in self._tombstone_salts
+            for sign in signs
+            for mark in self._both_forms(digest(salt, sign))
+        )
+
+    def by_name(self, record: Record, project: int) -> Row | None:
+        """The memory with this record's id, or else with its source key."""
+        row = memories.by_id(self._sql, project, record.id) if record.id is not None else None
+        if row is None and record.source_key is not None and not has_own_id(record):
+            forms = record.source_key, hidden_source_key(self.salt, record.source_key)
+            row = memories.by_source_key(self._sql, project, *forms)
+        return row and self._keys.open(self._sql, row)
+
+    def alike(self, record: Record, project: int) -> list[Row]:
+        """Memories that came in with these same words, and no id, oldest first."""
+        identity = self.identity(record)
+        found = [
+            self._keys.open(self._sql, row)
+            for form in (self._both_forms(identity) if identity else ())
+            for row in memories.by_identity(self._sql, project, form)
+        ]
+        if record.thread is None:
+            return found
+        said_at = record.created_at.timestamp() if record.created_at else None
+        return [
+            row
+            for row in found
+            if record.position in (None, row.position)
+            and (said_at is None or abs(said_at - row.created_at) < 1e-3)
+            and None in (record.source_key, row.source_key)
+        ]

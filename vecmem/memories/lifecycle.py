@@ -1,0 +1,139 @@
+"""What happens to a memory after it is stored: use, pinning, forgetting, purging."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vecmem.archive.revive import revive
+from vecmem.core import clock, fields
+from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.records import Layer, ProjectChoice
+from vecmem.core.retention import use_weight
+from vecmem.memories.memory import Memory, load
+from vecmem.store import chunks, memories, meta, uses
+from vecmem.store import projects as project_table
+from vecmem.store.memories import Row
+from vecmem.workspace import projects
+from vecmem.workspace.workspace import Workspace
+
+PURGE_NOTICE = "its source files, exports and backups may still hold it"
+
+
+class Purged(NamedTuple):
+    """What `forget --purge` destroyed. `scrubbed` is false while traces remain on disk."""
+
+    id: str
+    project: str | None
+    scrubbed: bool
+    notices: list[str]
+
+
+def _try_to_revive(
+    workspace: Workspace, keys: Sequence[int], notices: list[str], *, brief: bool = False
+) -> None:
+    try:
+        revive(workspace, keys, brief=brief)
+    except (
+        VecmemError
+    ) as error:  # the change itself is committed, and must not be reported as failed
+        notices.append(f"its vectors return to the hot index at the next prune: {error.message}")
+
+
+def credit(
+    workspace: Workspace,
+    keys: Sequence[int],
+    layer: Layer,
+    now: float,
+    notices: list[str],
+    *,
+    brief: bool = False,
+) -> list[int]:
+    """Log one use of each memory that still exists, and return those."""
+    weight = use_weight(layer, workspace.config)
+    with workspace.db.write(brief=brief, durable=not brief) as sql:
+        credited = [key for key in keys if uses.add(sql, key, now, layer, weight)]
+    _try_to_revive(workspace, credited, notices, brief=brief)
+    return credited
+
+
+def refuse_if_forgotten(row: Row) -> None:
+    if row.forgotten_at is not None:
+        raise VecmemError(
+            "forgotten",
+            f"{brief(row.id)} is forgotten",
+            "bring it back with `vecmem forget ID --undo`",
+        )
+
+
+def refuse_if_pinned(row: Row) -> None:
+    if row.pinned:
+        raise VecmemError(
+            "pinned",
+            f"{brief(row.id)} is pinned",
+            "use `vecmem forget ID --force`, or unpin it with `vecmem keep ID --undo`",
+        )
+
+
+def _reloaded(workspace: Workspace, keys: list[int]) -> list[Memory]:
+    with workspace.db.read() as sql:
+        found = load(sql, workspace, keys, clock.now())
+    if not found:
+        raise VecmemError("not_found", "another process has just purged it")
+    return found
+
+
+def used(
+    workspace: Workspace, ids: Sequence[str], layer: str, project: ProjectChoice
+) -> list[Memory]:
+    credit_as = fields.choice("layer", layer, Layer)
+    if not ids:
+        raise invalid("no id was given", "name the memories that were used")
+    with workspace.db.read() as sql:
+        rows = {
+            row.key: row
+            for row in (projects.resolve(sql, workspace.folder, id, project) for id in ids)
+        }
+    for row in rows.values():
+        refuse_if_forgotten(row)
+    return _reloaded(workspace, credit(workspace, list(rows), credit_as, clock.now(), []))
+
+
+def keep(workspace: Workspace, id: str, undo: bool, project: ProjectChoice) -> Memory:
+    with workspace.db.write() as sql:
+        row = projects.resolve(sql, workspace.folder, id, project)
+        if not undo:
+            refuse_if_forgotten(row)
+        memories.mark(sql, row.key, pinned=not undo)
+    if not undo:
+        _try_to_revive(workspace, [row.key], [])
+    return _reloaded(workspace, [row.key])[0]
+
+
+def forget(
+    workspace: Workspace, id: str, undo: bool, force: bool, project: ProjectChoice
+) -> Memory:
+    now = clock.now()
+    with workspace.db.write() as sql:
+        row = projects.resolve(sql, workspace.folder, id, project)
+        if not (undo or force or row.forgotten_at is not None):
+            refuse_if_pinned(row)
+        memories.mark(sql, row.key, forgotten_at=None if undo else row.forgotten_at or now)
+    return _reloaded(workspace, [row.key])[0]
+
+
+def purge(workspace: Workspace, id: str, force: bool, project: ProjectChoice) -> Purged:
+    from vecmem.archive.scrub import try_to_scrub
+    from vecmem.memories.identity import Recogniser
+
+    now, notices = clock.now(), [PURGE_NOTICE]
+    with workspace.db.write() as sql:
+        row = projects.resolve(sql, workspace.folder, id, project)
+        if not force:
+            refuse_if_pinned(row)
+        Recogniser(sql, workspace).bury(row, now)
+        chunks.remove(sql, row.key)
+        memories.delete(sql, row.key)
+        meta.request_scrub(sql)
+        name = project_table.names(sql)[row.project]
+    return Purged(row.id, name, try_to_scrub(workspace, notices), notices)

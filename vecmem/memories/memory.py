@@ -1,0 +1,140 @@
+"""A stored memory as callers see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from vecmem.core import retention
+from vecmem.core.clock import moment
+from vecmem.core.records import Kind, Place, Privacy, Tier
+from vecmem.memories.tied_files import file_state
+from vecmem.store import chunks, links, memories, uses
+from vecmem.store import projects as project_table
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.store.projects import GLOBAL
+from vecmem.workspace import projects
+from vecmem.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A record's fields, and how the memory stands today. docs/library.md lists them."""
+
+    id: str
+    project: str | None
+    text: str
+    kind: Kind
+    created_at: datetime
+    edited_at: datetime | None
+    thread: str | None
+    position: int | None
+    speaker: str | None
+    source: str | None
+    source_key: str | None
+    tags: tuple[str, ...]
+    importance: float
+    emotion: float
+    privacy: Privacy
+    pinned: bool
+    tier: Tier
+    retention: float
+    fading: bool
+    dormant: bool
+    uses: int
+    last_used_at: datetime | None
+    place: Place
+    forgotten: bool
+    superseded: bool
+    superseded_by: str | None
+    conflicts: tuple[str, ...]
+    file: str | None
+    file_state: str | None
+    locked: bool
+
+
+def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]]:
+    """The ids that each memory has an open conflict with, where both can be seen."""
+    pairs = [(clash.older, clash.newer) for clash in links.clashes(sql, keys)]
+    rows = (
+        {row.key: row for row in memories.by_keys(sql, {key for pair in pairs for key in pair})}
+        if pairs
+        else {}
+    )
+    found: dict[int, list[str]] = {}
+    for pair in pairs:
+        for one, other in (pair, pair[::-1]):
+            if rows[other].project in (*visible, rows[one].project):
+                found.setdefault(one, []).append(rows[other].id)
+    return found
+
+
+def describe(
+    sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float, private: bool = False
+) -> list[dict[str, Any]]:
+    """The arguments of `Memory`, or of a class that extends it, for each row."""
+    if not rows:
+        return []
+    config, keys = workspace.config, [row.key for row in rows]
+    names, places = project_table.names(sql), chunks.places(sql, keys)
+    standings = dict(uses.standings(sql, now, config, keys))
+    here = projects.current(sql, workspace.folder)
+    visible = {GLOBAL, here or GLOBAL}
+    rivals = _rivals(sql, keys, visible)
+    own = {row.key: row.project for row in rows}
+    marks = links.supersessions(sql, keys)
+    successors = {mark.old: mark for mark in marks if mark.project in (*visible, own[mark.old])}
+
+    def one(stored: Row) -> dict[str, Any]:
+        row = workspace.keys.open(sql, stored, private=private)
+        standing, successor = standings[row.key], successors.get(row.key)
+        tier, kept = (
+            retention.tier(standing, now, config),
+            retention.retention(standing, now, config),
+        )
+        return {
+            "id": row.id,
+            "project": names[row.project],
+            "text": row.text,
+            "kind": Kind(row.kind),
+            "created_at": moment(row.created_at),
+            "edited_at": moment(row.edited_at),
+            "thread": row.thread,
+            "position": row.position,
+            "speaker": row.speaker,
+            "source": row.source,
+            "source_key": row.source_key,
+            "tags": row.tag_list,
+            "importance": row.importance,
+            "emotion": row.emotion,
+            "privacy": Privacy(row.privacy),
+            "pinned": bool(row.pinned),
+            "tier": tier,
+            "retention": round(kept, 4),
+            "fading": tier is Tier.WARM_EPISODIC and kept < config.fading_below,
+            "dormant": retention.idle_days(standing, now) >= config.dormant_days,
+            "uses": row.use_count,
+            "last_used_at": moment(row.last_used_at),
+            "place": places.get(row.key, Place.PENDING),
+            "forgotten": row.forgotten_at is not None,
+            "superseded": successor is not None,
+            "superseded_by": successor and successor.new_id,
+            "conflicts": tuple(rivals.get(row.key, ())),
+            "file": row.file,
+            "file_state": file_state(sql, workspace, row),
+            "locked": row.sealed is not None,
+        }
+
+    return [one(row) for row in rows]
+
+
+def load(
+    sql: Sql, workspace: Workspace, keys: Sequence[int], now: float, *, private: bool = False
+) -> list[Memory]:
+    return [
+        Memory(**given)
+        for given in describe(sql, workspace, memories.by_keys(sql, keys), now, private)
+    ]

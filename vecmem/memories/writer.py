@@ -1,0 +1,195 @@
+"""Put one record into the store, as a new memory or over an old one, inside a transaction."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from vecmem.core import clock
+from vecmem.core.records import SEALED, Kind, Past, Place, Privacy, Record, Revision
+from vecmem.store import chunks, links, memories, meta, uses
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.text.chunks import chunk_spans
+from vecmem.text.secrets import mask_secrets
+from vecmem.text.terms import index_terms
+from vecmem.workspace.model import stored_model
+from vecmem.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from vecmem.privacy.vault import Vault
+
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be read as another
+_ID_LENGTH = 7
+_COPIED = (
+    "kind", "privacy", "thread", "position", "speaker", "source", "source_key",
+    "importance", "emotion", "pinned", "file", "file_digest",
+)  # fmt: skip
+
+
+def _seconds(when: datetime | None) -> float | None:
+    return None if when is None else clock.seconds(when)
+
+
+def _given(record: Record) -> dict[str, Any]:
+    """The columns that a record sets."""
+    columns = {name: getattr(record, name) for name in _COPIED}
+    columns["created_at"] = _seconds(record.created_at)
+    columns["tags"] = None if record.tags is None else memories.encode_tags(record.tags)
+    return {name: value for name, value in columns.items() if value is not None}
+
+
+def merged(row: Row, record: Record) -> Row:
+    """What a row becomes under a record, which leaves alone the fields that it lacks."""
+    return row._replace(text=record.text, **_given(record))
+
+
+def without_secrets(record: Record) -> tuple[Record, list[str]]:
+    """The record with keys and tokens masked, and their kinds. P0 is the level for keeping one."""
+    if record.privacy is Privacy.P0:
+        return record, []
+    kinds: list[str] = []
+
+    def mask(text: str) -> str:
+        masked, found = mask_secrets(text)
+        kinds.extend(found)
+        return masked
+
+    text, source, past = mask(record.text), record.source and mask(record.source), record.past
+    tags = record.tags and tuple(map(mask, record.tags))
+    if past and past.history:
+        past = past._replace(
+            history=tuple(Revision(mask(r.text), r.replaced_at) for r in past.history)
+        )
+    if not kinds:
+        return record, kinds
+    return replace(record, text=text, source=source, tags=tags, past=past, vectors=None), kinds
+
+
+def masking_notice(kinds: list[str]) -> list[str]:
+    secrets = "a secret was" if len(kinds) == 1 else f"{len(kinds):,} secrets were"
+    return (
+        [f"{secrets} masked before anything was written: {', '.join(dict.fromkeys(kinds))}"]
+        if kinds
+        else []
+    )
+
+
+class Writer:
+    """Takes and gives rows in plain form, and seals what their privacy level demands."""
+
+    def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
+        self._sql, self._workspace, self._now, self._notices = sql, workspace, now, notices
+
+    def _vault(self, row: Row) -> Vault | None:
+        return (
+            self._workspace.keys.require(self._sql, self._notices)
+            if row.privacy in SEALED
+            else None
+        )
+
+    def _new_id(self, project: int) -> str:
+        while True:
+            id = "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in os.urandom(_ID_LENGTH))
+            if not memories.by_id(self._sql, project, id):
+                return id
+
+    def _placed(self, row: Row) -> Row:
+        if row.thread is None or row.position is not None:
+            return row
+        return row._replace(position=memories.next_position(self._sql, row.project, row.thread))
+
+    def _stored_form(self, row: Row, vault: Vault | None) -> Row:
+        if vault is None:
+            return row._replace(protected=False)
+        meta.stamp_sealed(self._sql)
+        return vault.seal(row)._replace(
+            protected=uses.has_protected_tag(row.tags, self._workspace.config)
+        )
+
+    def _add_revision(self, key: int, at: float, text: str, vault: Vault | None) -> None:
+        memories.add_revision(self._sql, key, at, vault.seal_revision(key, text) if vault else text)
+
+    def _brought_vectors(self, record: Record | None, count: int) -> tuple[bytes, ...]:
+        model = stored_model(self._sql) if record and record.vectors else None
+        if not (record and record.vectors and model and model.fingerprint == record.model):
+            return ()
+        return (
+            record.vectors
+            if [len(v) for v in record.vectors] == [4 * model.dimensions] * count
+            else ()
+        )
+
+    def index(self, row: Row, record: Record | None = None) -> None:
+        """Make a text findable by keyword. Unless the record brings vectors, it waits for them."""
+        vault, keys = self._vault(row), []
+        for start, stop in chunk_spans(row.text):
+            terms = index_terms(row.text[start:stop])
+            if vault:
+                chunks.add(
+                    self._sql,
+                    row.key,
+                    start,
+                    stop,
+                    "",
+                    Place.SEALED,
+                    vault.seal_chunk(row.key, terms),
+                )
+            else:
+                keys.append(chunks.add(self._sql, row.key, start, stop, terms, Place.PENDING))
+        if keys and (vectors := self._brought_vectors(record, len(keys))):
+            chunks.make_hot(self._sql, dict(zip(keys, vectors, strict=True)))
+
+    def create(self, record: Record, project: int, **columns: Any) -> Row:
+        past, now = record.past or Past(), self._now
+        entered = _seconds(past.entered_at) or now
+        row = Row(
+            key=0,
+            project=project,
+            id=record.id or self._new_id(project),
+            kind=Kind.SEMANTIC,
+            privacy=Privacy.P3 if record.thread is None else Privacy.P2,
+            created_at=now,
+            entered_at=entered,
+            touched_at=_seconds(past.touched_at) or entered,
+            edited_at=_seconds(past.edited_at),
+            forgotten_at=_seconds(past.forgotten_at) or (now if past.forgotten else None),
+            text=record.text,
+        )
+        row = self._placed(row._replace(**columns | _given(record)))
+        vault = self._vault(row)
+        row = row._replace(key=memories.insert(self._sql, self._stored_form(row, vault)))
+        for revision in past.history:
+            self._add_revision(row.key, clock.seconds(revision.replaced_at), revision.text, vault)
+        for use in past.use_log:
+            uses.add(self._sql, row.key, clock.seconds(use.at), use.layer, use.weight)
+        self.index(row, record)
+        return row
+
+    def revise(self, old: Row, record: Record, **columns: Any) -> Row:
+        """Apply a record to a memory. A text that it replaces goes to the history."""
+        sql, now = self._sql, self._now
+        columns.setdefault("touched_at", max(now, old.touched_at))
+        row = self._placed(merged(old, record))._replace(**columns)
+        vault, edited = self._vault(row), row.text != old.text
+        resealed = (old.privacy in SEALED) != (row.privacy in SEALED)
+        revealed = old.privacy == Privacy.P0 != row.privacy
+        earlier = [(now, old.text)] if edited else []
+        if resealed or revealed:
+            earlier = self._workspace.keys.history(sql, old) + earlier
+            memories.clear_revisions(sql, row.key)
+        for at, text in earlier:
+            self._add_revision(row.key, at, mask_secrets(text)[0] if revealed else text, vault)
+        if edited:
+            row = row._replace(edited_at=now)
+            links.clear_clashes(sql, row.key)
+        if resealed and vault:
+            links.hide_reasons(sql, row.key)
+            meta.request_scrub(sql)
+        memories.update(sql, self._stored_form(row, vault))
+        if edited or resealed or (old.thread is None) != (row.thread is None):
+            chunks.remove(sql, row.key)
+            self.index(row, record)
+        return row

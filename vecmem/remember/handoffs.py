@@ -1,0 +1,153 @@
+"""`import-brief` and `handoff`: one agent's summary, kept for the next."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vecmem.core import clock, fields
+from vecmem.core.errors import from_os_error, invalid
+from vecmem.core.records import CURRENT, SEALED, Kind, Privacy, ProjectChoice
+from vecmem.core.repositories import find_repository
+from vecmem.memories.memory import Memory, load
+from vecmem.memories.writer import masking_notice
+from vecmem.remember import storing
+from vecmem.remember.storing import Stored
+from vecmem.store import sessions
+from vecmem.text.personal import mask_personal
+from vecmem.text.safe import one_line, printable
+from vecmem.text.secrets import mask_secrets
+from vecmem.workspace import projects
+from vecmem.workspace.workspace import Workspace
+
+FOLDER = "docs/handoffs"
+_QUOTED_CHARACTERS = 4_000
+
+
+class Handoff(NamedTuple):
+    """The stored summary's id, the file written, and the memories that it names."""
+
+    id: str
+    project: str | None
+    path: Path
+    ids: list[str]
+    notices: list[str]
+
+
+def _outline(value: Any, label: str = "") -> Iterator[str]:
+    """JSON as labelled lines, which embed and read better than its punctuation."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _outline(item, f"{label} {key}".strip())
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _outline(item, label)
+    elif value is not None and str(value).strip():
+        yield f"{label}: {value}" if label else str(value)
+
+
+def import_brief(
+    workspace: Workspace, source: str, brief: object, project: ProjectChoice
+) -> Stored:
+    try:
+        parsed = (
+            json.loads(brief)
+            if isinstance(brief, str) and brief.lstrip()[:1] in ("{", "[")
+            else brief
+        )
+        text = parsed if isinstance(parsed, str) else "\n".join(_outline(parsed))
+    except (ValueError, RecursionError):  # prose may start with a bracket too
+        text = str(brief)
+    given = {
+        "text": fields.text("brief", text),
+        "source": fields.source("source", source),
+        "project": project,
+    }
+    return storing.store(
+        workspace, given | {"kind": Kind.EPISODIC, "tags": ["brief"]}, as_given=True
+    )
+
+
+def _root(workspace: Workspace) -> Path:
+    if repository := find_repository(workspace.folder):
+        return repository.root
+    with workspace.db.read() as sql:
+        linked = projects.checkouts(sql, projects.current(sql, workspace.folder) or 0)
+    return max(
+        (folder for folder in linked if workspace.folder.is_relative_to(folder)),
+        default=workspace.folder,
+    )
+
+
+def _quote(memory: Memory) -> str:
+    """The file goes into a repository, so it holds only what `export --share` would."""
+    if memory.privacy in SEALED or memory.forgotten:
+        text = f"(not quoted: it is {'forgotten' if memory.forgotten else memory.privacy})"
+    else:
+        text = mask_personal(memory.text) if memory.privacy is Privacy.P2 else memory.text
+        text = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
+    lines = "\n".join(f"> {line}".rstrip() for line in printable(text).splitlines())
+    return (
+        f"### {one_line(memory.id)} ({memory.edited_at or memory.created_at:%Y-%m-%d})\n\n{lines}\n"
+    )
+
+
+def _write(folder: Path, stem: str, content: str) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            path = folder / f"{stem}{f'-{number}' * (number > 1)}.md"
+            if not path.exists():
+                break
+        with path.open("x", encoding="utf-8") as file:
+            file.write(content)
+    except OSError as error:
+        raise from_os_error(error) from error
+    return path
+
+
+def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence[str]) -> Handoff:
+    now, root = clock.now(), _root(workspace)
+    summary, secrets = mask_secrets(fields.text("summary", summary).strip())
+    heading = one_line(
+        mask_secrets(fields.name("title", title))[0]
+        if title
+        else summary.lstrip("# ").splitlines()[0],
+        80,
+    )
+    if len(ids) > 100:
+        raise invalid(f"a handoff names at most 100 memories, got {len(ids)}")
+    with workspace.db.read() as sql:
+        keys = dict.fromkeys(projects.resolve(sql, workspace.folder, id, CURRENT).key for id in ids)
+        named = load(sql, workspace, list(keys), now)
+
+    when, slug = (
+        clock.moment(now),
+        "-".join(re.findall(r"[^\W_]+", heading.lower())[:8])[:48].strip("-"),
+    )
+    sections = [f"# Handoff: {heading}\n\n{when:%Y-%m-%d %H:%M} UTC\n\n{printable(summary)}\n"]
+    sections += ["## Memories\n", *map(_quote, named)] if named else []
+    path = _write(root / FOLDER, f"{when:%Y-%m-%d-%H%M%S}-{slug or 'handoff'}", "\n".join(sections))
+    # Only their ids: a copy of their words would outlive a purge.
+    text = f"{heading}\n{summary}" if title else summary
+    text += f"\nSee: {', '.join(memory.id for memory in named)}" if named else ""
+    given = {
+        "text": text,
+        "kind": Kind.EPISODIC,
+        "tags": ["handoff"],
+        "source": f"{FOLDER}/{path.name}",
+    }
+    try:
+        stored = storing.store(workspace, given, as_given=True)
+        with workspace.db.write() as sql:
+            row = projects.resolve(sql, workspace.folder, stored.id, stored.project)
+            sessions.leave_handoff(sql, row.project, row.key, now)
+    except BaseException:
+        path.unlink()
+        raise
+    notices = [*masking_notice(secrets), *stored.notices]
+    return Handoff(stored.id, stored.project, path, [memory.id for memory in named], notices)

@@ -1,0 +1,243 @@
+"""`store`: one memory, given by a person or an agent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from vecmem.archive.revive import revive
+from vecmem.conflicts import detection, settling
+from vecmem.conflicts.detection import Contradiction
+from vecmem.core import clock, fields
+from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
+from vecmem.embedding import pending
+from vecmem.memories import writer as writing
+from vecmem.memories.identity import Recogniser, same_words
+from vecmem.memories.lifecycle import refuse_if_pinned
+from vecmem.memories.memory import Memory, load
+from vecmem.memories.tied_files import tie
+from vecmem.privacy.keyslot import locked_error
+from vecmem.store import chunks
+from vecmem.store import projects as project_table
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.text.directives import FORGET, KEEP, take_directives
+from vecmem.text.scripts import latin_share
+from vecmem.workspace import projects
+from vecmem.workspace.model import multilingual_advice
+from vecmem.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What `store` did: `outcome` is created, updated, unchanged or restored."""
+
+    id: str
+    project: str | None
+    outcome: str
+    pinned: bool
+    forgotten: bool
+    embedded: bool
+    dry_run: bool
+    superseded: str | None
+    masked: list[str]
+    contradiction_warnings: list[Contradiction]
+    notices: list[str]
+
+
+class _Plan(NamedTuple):
+    record: Record
+    project: int | None  # None: one that does not exist yet
+    old: Row | None
+    masked: list[str]
+
+
+def _existing(known: Recogniser, record: Record, project: int | None) -> Row | None:
+    if project is None:
+        return None
+    if row := known.by_name(record, project):
+        return row
+    if record.thread is not None and record.position is None:
+        return None  # a new turn, though its words were said before
+    return next((row for row in known.alike(record, project) if same_words(row, record)), None)
+
+
+def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Plan:
+    if record.project is CURRENT:
+        project = projects.current(sql, workspace.folder)
+    else:
+        project = (
+            project_table.GLOBAL
+            if record.project is None
+            else project_table.by_name(sql, record.project)
+        )
+    known = Recogniser(sql, workspace)
+    old = _existing(known, record, project)
+    if old and old.sealed:
+        raise locked_error()
+    if not record.text:
+        if not (old and record.id):
+            raise invalid(
+                "text is blank without its tag", "give the words to remember, or an existing id"
+            )
+        record = replace(record, text=old.text)
+    masked: list[str] = []
+    if (
+        old
+        and old.privacy == Privacy.P0
+        and record.privacy not in (None, Privacy.P0)
+        and not private
+    ):
+        raise VecmemError(
+            "private", f"{brief(old.id)} is P0", "lower it with `vecmem privacy ID LEVEL`"
+        )
+    if not (old and old.privacy == Privacy.P0 and record.privacy is None):
+        record, masked = writing.without_secrets(record)
+    old = old or (_existing(known, record, project) if masked else None)
+    if old and record.id is None and same_words(old, record):
+        record = replace(record, text=old.text)
+    return _Plan(record, project, old, masked)
+
+
+def _outcome(plan: _Plan, forget: bool) -> str:
+    if plan.old is None:
+        return "created"
+    if forget:
+        refuse_if_pinned(plan.old)
+    if plan.old.forgotten_at is not None and not forget:
+        return "restored"
+    same = writing.merged(plan.old, plan.record) == plan.old
+    return "unchanged" if same and forget == (plan.old.forgotten_at is not None) else "updated"
+
+
+def _write(
+    sql: Sql, workspace: Workspace, plan: _Plan, forget: bool, now: float, notices: list[str]
+) -> Row:
+    project = projects.for_writing(sql, workspace.folder, plan.record.project)
+    writer, forgotten_at = writing.Writer(sql, workspace, now, notices), now if forget else None
+    if plan.old:
+        return writer.revise(plan.old, plan.record, forgotten_at=forgotten_at)
+    identity = Recogniser(sql, workspace).identity(plan.record)
+    return writer.create(plan.record, project, identity=identity, forgotten_at=forgotten_at)
+
+
+def _finish(workspace: Workspace, row: Row, notices: list[str], progress: Progress | None) -> bool:
+    """What follows the commit, and can wait if it fails. True if the memory has its vectors."""
+    model = None
+    if row.privacy in SEALED:
+        from vecmem.archive.scrub import try_to_scrub
+
+        try_to_scrub(workspace, notices)
+    try:
+        revive(workspace, [row.key])
+        if model := workspace.model(notices):
+            pending.embed_memories(workspace, model, [row.key], progress)
+            pending.catch_up(workspace, model)
+    except VecmemError as error:
+        model = None
+        notices.append(pending.left_pending(error))
+    with workspace.db.read() as sql:
+        place = chunks.places(sql, [row.key]).get(row.key)
+        notices += multilingual_advice(sql) if latin_share(row.text[:200]) < 0.5 else []
+    return model is not None if place is Place.SEALED else place is not Place.PENDING
+
+
+def _read_directives(record: Record) -> tuple[Record, bool]:
+    text, directives = take_directives(record.text)
+    if FORGET in directives and (KEEP in directives or record.pinned):
+        raise invalid(f"a memory cannot be both pinned and #{FORGET}", "choose one")
+    return replace(
+        record, text=text, pinned=KEEP in directives or record.pinned
+    ), FORGET in directives
+
+
+def store(
+    workspace: Workspace,
+    given: Mapping[str, Any],
+    *,
+    supersedes: str | None = None,
+    private: bool = False,
+    dry_run: bool = False,
+    as_given: bool = False,
+    progress: Progress | None = None,
+) -> Stored:
+    """`as_given` is for another's text: tags in it do nothing, and it is not checked for conflicts."""
+    record, forget = fields.record(given), False
+    if not as_given:
+        record, forget = _read_directives(record)
+    if record.file is not None:
+        record = tie(workspace, record)
+    now, notices = clock.now(), list[str]()
+
+    with workspace.db.read() if dry_run else workspace.db.write() as sql:
+        plan = _plan(sql, workspace, record, private)
+        outcome = _outcome(plan, forget)
+        replaced = (
+            None
+            if supersedes is None
+            else settling.to_replace(sql, workspace, supersedes, record.project)
+        )
+        row = plan.old if dry_run else _write(sql, workspace, plan, forget, now, notices)
+        if replaced and row:
+            settling.mark_superseded(sql, replaced, row, now, dry_run=dry_run)
+        name = (
+            projects.current_name(sql, workspace.folder)
+            if record.project is CURRENT
+            else record.project
+        )
+    embedded = bool(row and not dry_run and _finish(workspace, row, notices, progress))
+
+    warnings: list[Contradiction] = []
+    if not (as_given or forget or record.thread or (row and row.thread)):
+        new = detection.Newcomer(
+            plan.record.text, row, row.project if row else plan.project, name, replaced
+        )
+        warnings = detection.detect(workspace, new, now, notices, private=private, save=not dry_run)
+    return Stored(
+        id=row.id if row else record.id or "",
+        project=name,
+        outcome=outcome,
+        pinned=bool(row and row.pinned if record.pinned is None else record.pinned),
+        forgotten=forget,
+        embedded=embedded,
+        dry_run=dry_run,
+        superseded=replaced and replaced.id,
+        masked=plan.masked,
+        contradiction_warnings=warnings,
+        notices=list(dict.fromkeys(writing.masking_notice(plan.masked) + notices)),
+    )
+
+
+class Reclassified(NamedTuple):
+    """A memory at its new privacy level."""
+
+    memory: Memory
+    notices: list[str]
+
+
+def set_privacy(workspace: Workspace, id: str, level: str, project: ProjectChoice) -> Reclassified:
+    now, notices = clock.now(), list[str]()
+    with workspace.db.write() as sql:
+        old = workspace.keys.open(sql, projects.resolve(sql, workspace.folder, id, project))
+        if old.sealed:
+            raise locked_error()
+        wanted = Record(old.text, privacy=fields.choice("privacy", level, Privacy))
+        record, masked = writing.without_secrets(wanted)
+        if masked and old.privacy == Privacy.P0:
+            raise invalid(
+                f"{brief(old.id)} holds a secret ({masked[0]}), which only P0 keeps unmasked",
+                "store it again without the secret, with --privacy and --private",
+            )
+        row = writing.Writer(sql, workspace, now, notices).revise(
+            old, record, touched_at=old.touched_at
+        )
+    if row.privacy in SEALED and old.privacy not in SEALED:
+        notices.append(
+            "its source files, and earlier exports, handoffs and backups, may still hold it in plain"
+        )
+    if (row.privacy in SEALED) != (old.privacy in SEALED):
+        _finish(workspace, row, notices, None)
+    with workspace.db.read() as sql:
+        return Reclassified(load(sql, workspace, [row.key], now)[0], notices)

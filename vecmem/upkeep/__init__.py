@@ -1,0 +1,1 @@
+"""Looking after the store: status, check, prune, backups and models."""

@@ -1,0 +1,220 @@
+"""`check`: verify the rows against every index and file, and rebuild what is derived."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from itertools import groupby
+from typing import NamedTuple
+
+import apsw
+
+from vecmem.archive import folder
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import ARCHIVE
+from vecmem.core.records import Place, Progress
+from vecmem.embedding import pending
+from vecmem.memories import writer as writing
+from vecmem.privacy.keyslot import locked_notice
+from vecmem.store import archives, audit, chunks, memories, meta, vectors
+from vecmem.store.chunks import Chunk
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.text.terms import index_terms
+from vecmem.upkeep.pruning import archive_memories
+from vecmem.upkeep.recovery import recover
+from vecmem.workspace.model import stored_model
+from vecmem.workspace.workspace import Workspace
+
+
+class Fault(NamedTuple):
+    """Something wrong in one `part`: database, chunks, keywords, hot_index, archive, uses or sealed."""
+
+    part: str
+    message: str
+
+
+class Checked(NamedTuple):
+    """`faults` are those that remain; `repaired` those that were found and mended."""
+
+    memories: int
+    faults: list[Fault]
+    repaired: list[Fault]
+    notices: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+
+def _is_cut_right(row: Row, pieces: list[Chunk]) -> bool:
+    at = 0
+    for chunk in pieces:
+        if row.text[at : chunk.start].strip() or chunk.terms != index_terms(
+            row.text[chunk.start : chunk.stop]
+        ):
+            return False
+        at = chunk.stop
+    return bool(pieces) and not row.text[at:].strip()
+
+
+class _Inspection:
+    """One look at the store, which also notes what a repair must redo."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._home, self._keys = workspace.home, workspace.keys
+        self.faults: list[Fault] = []
+        self.notices: list[str] = []
+        self.memories = 0
+        self.miscut: list[int] = []  # memories
+        self.lost: set[int] = set()  # chunks
+        self.were_archived: set[int] = set()  # memories
+        parts: dict[str, Callable[[Sql], None]] = {
+            "database": self._database,
+            "chunks": self._chunks,
+            "keywords": self._keywords,
+            "hot_index": self._hot_index,
+            "archive": self._archive,
+        }
+        for part, inspect in parts.items():
+            with workspace.db.read() as sql:
+                try:
+                    inspect(sql)
+                except apsw.Error as error:
+                    self._fault(part, f"cannot be read: {error}")
+
+    def _fault(self, part: str, message: str) -> None:
+        self.faults.append(Fault(part, message))
+
+    def _database(self, sql: Sql) -> None:
+        for line in audit.structural_faults(sql):
+            self._fault("database", line)
+        if wrong := audit.miscounted_uses(sql):
+            self._fault("uses", f"{wrong} memories' counts differ from the log of uses")
+        if meta.get(sql, meta.SCRUB_DUE):
+            self.notices.append(
+                "a purge is still to be wiped from disk; the next command does that"
+            )
+        if (sealed := memories.sealed_count(sql)) and self._keys.get(sql) is None:
+            self.notices.append(locked_notice(sealed))
+        if waiting := chunks.count(sql, Place.PENDING):
+            self.notices.append(f"{waiting} passages wait to be embedded; `vecmem init` does that")
+
+    def _is_sound(self, sql: Sql, row: Row, pieces: list[Chunk]) -> bool:
+        """False where indexing the text again would mend it."""
+        vault = self._keys.get(sql) if row.sealed else None
+        if any((chunk.place == Place.SEALED) != bool(row.sealed) for chunk in pieces):
+            return bool(row.sealed and vault is None)
+        if vault is None:
+            return bool(row.sealed) or _is_cut_right(row, pieces)
+        try:
+            row = vault.open(row)
+            self._keys.history(sql, row)
+        except VecmemError as error:
+            self._fault("sealed", error.message)
+            return True
+        try:
+            terms = {
+                key: vault.open_chunk(memory, content)[0]
+                for key, memory, content in chunks.sealed(sql, [row.key])
+            }
+        except VecmemError:
+            return False
+        return _is_cut_right(row, [chunk._replace(terms=terms[chunk.key]) for chunk in pieces])
+
+    def _chunks(self, sql: Sql) -> None:
+        for page in memories.pages(sql):
+            found = chunks.of_memories(sql, [row.key for row in page])
+            pieces = {key: list(own) for key, own in groupby(found, lambda chunk: chunk.memory)}
+            self.miscut += [
+                row.key for row in page if not self._is_sound(sql, row, pieces.get(row.key, []))
+            ]
+            self.memories += len(page)
+        if self.miscut:
+            self._fault("chunks", f"{len(self.miscut)} memories' passages do not match their text")
+        if nowhere := audit.unplaced_chunks(sql):
+            self.lost.update(nowhere)
+            self._fault("chunks", f"{len(nowhere)} passages have their vectors nowhere")
+
+    def _keywords(self, sql: Sql) -> None:
+        for part in ("live", "archived"):
+            if not audit.words_agree(sql, part):
+                self._fault("keywords", f"the index of {part} memories does not match their text")
+
+    def _hot_index(self, sql: Sql) -> None:
+        model, hot = stored_model(sql), vectors.labels(sql, chunks.keys_in_place(sql, Place.HOT))
+        expected: dict[int, tuple[bytes, int, int]] = {}
+        after = strays = 0
+        while model and (page := vectors.page(sql, after)):
+            sound = {
+                key: v
+                for key, v in page.items()
+                if key in hot and vectors.is_sound(v, model.dimensions)
+            }
+            bits = vectors.sign_bits(sql, list(sound.values()))
+            expected |= {key: (signs, *hot[key]) for key, signs in zip(sound, bits, strict=True)}
+            strays, after = strays + len(page.keys() - hot.keys()), max(page)
+        missing = hot.keys() - expected.keys()
+        self.lost |= missing
+        if missing or strays:
+            self._fault(
+                "hot_index",
+                f"{len(missing)} vectors are missing or damaged, and {strays} do not belong",
+            )
+        elif model and audit.indexed_bits(sql) != expected:
+            self._fault("hot_index", "sqlite-vec's index does not match the stored vectors")
+
+    def _archive(self, sql: Sql) -> None:
+        model = stored_model(sql)
+        for file in archives.every(sql):
+            from vecmem.archive import files
+
+            path, pieces = self._home / ARCHIVE / file.name, chunks.in_archive(sql, file.key)
+            try:
+                held = {
+                    key
+                    for keys, _ in files.read(path, model.fingerprint if model else "")
+                    for key in keys.tolist()
+                }
+                if folder.sha256(path) != file.sha256 or not held.issuperset(c.key for c in pieces):
+                    raise VecmemError("corrupt", f"{path} is not as it was written")
+            except VecmemError as error:
+                self._fault("archive", error.message)
+                self.lost.update(chunk.key for chunk in pieces)
+                self.were_archived.update(chunk.memory for chunk in pieces)
+
+
+def _repair(
+    workspace: Workspace, found: _Inspection, notices: list[str], progress: Progress | None
+) -> None:
+    with workspace.db.write() as sql:
+        audit.reset(sql, found.miscut, found.lost)
+        chunks.rebuild_words(sql)
+        vectors.rebuild(sql)
+        for row in memories.by_keys(sql, found.miscut):
+            writing.Writer(sql, workspace, 0, notices).index(workspace.keys.open(sql, row))
+        meta.stamp_sealed(sql)
+        audit.recount_uses(sql)
+        archives.drop_unused(sql)
+    pending.embed_pending(workspace, notices, progress)
+    archive_memories(workspace, sorted(found.were_archived), progress)
+
+
+def check(workspace: Workspace, *, repair: bool, progress: Progress | None) -> Checked:
+    if not repair:
+        with workspace.db.read() as sql:
+            archived = bool(archives.every(sql))
+        with folder.holding(workspace, 60) if archived else nullcontext():
+            found = _Inspection(workspace)
+        return Checked(found.memories, found.faults, [], found.notices)
+    notices: list[str] = []
+    recover(workspace)
+    with folder.changing(workspace):
+        before = _Inspection(workspace)
+        if before.faults:
+            _repair(workspace, before, notices, progress)
+        else:
+            pending.embed_pending(workspace, notices, progress)
+        after = _Inspection(workspace)
+    mended = [fault for fault in before.faults if fault not in after.faults]
+    return Checked(after.memories, after.faults, mended, notices + after.notices)

@@ -1,0 +1,25 @@
+"""Finish what a killed process left half done."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from vecmem.archive.folder import UNFINISHED, changing
+from vecmem.core.errors import VecmemError
+from vecmem.store import meta
+from vecmem.store.database import BRIEF_WAIT
+from vecmem.workspace.workspace import Workspace
+
+
+def recover(workspace: Workspace) -> None:
+    """Finish a purge, or clear up after a prune, that was killed. A live one is left to it."""
+    with workspace.db.connection() as sql:
+        scrub_due = meta.get(sql, meta.SCRUB_DUE)
+    with suppress(VecmemError):
+        if scrub_due:
+            from vecmem.archive.scrub import scrub
+
+            scrub(workspace, BRIEF_WAIT)
+        elif (workspace.home / UNFINISHED).exists():
+            with changing(workspace, wait=0):
+                pass

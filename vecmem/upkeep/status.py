@@ -1,0 +1,177 @@
+"""`status`: the whole store at a glance. It loads no model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from vecmem.core import clock, retention
+from vecmem.core.home import ARCHIVE, DATABASE
+from vecmem.core.records import Place, Tier
+from vecmem.core.retention import Standing
+from vecmem.privacy.keyslot import locked_notice
+from vecmem.store import archives, chunks, links, memories, meta, uses
+from vecmem.store import projects as project_table
+from vecmem.store.database import Sql
+from vecmem.text.safe import one_line
+from vecmem.workspace import projects
+from vecmem.workspace.model import multilingual_advice, stored_model
+from vecmem.workspace.visibility import locked_count
+from vecmem.workspace.workspace import Workspace
+from vecmem_models import catalogue
+from vecmem_models.errors import ModelError
+from vecmem_models.locate import canonical, locate
+
+SOON_DAYS = 14
+LISTED = 5
+
+
+class Cooling(NamedTuple):
+    """A memory that is about to go cold."""
+
+    id: str
+    project: str | None
+    excerpt: str
+    goes_cold_at: datetime | None
+
+
+class ModelState(NamedTuple):
+    name: str
+    fingerprint: str | None
+    available: bool
+
+
+class Status(NamedTuple):
+    """Counts are of memories in every project, the forgotten ones apart. Sizes are in bytes."""
+
+    home: Path
+    project: str | None
+    total: int
+    tiers: dict[Tier, int]
+    vectors: dict[Place, int]
+    projects: int
+    pinned: int
+    forgotten: int
+    conflicts: int
+    locked: int
+    dormant: int
+    fading: int
+    going_cold: int
+    next_to_go_cold: list[Cooling]
+    sizes: dict[str, int]
+    model: ModelState
+    pruned_at: datetime | None
+    schema_version: int
+    attention: list[str]
+
+
+def _size(paths: Iterable[Path]) -> int:
+    total = 0
+    for path in paths:
+        with suppress(OSError):
+            total += path.stat().st_size
+    return total
+
+
+def _model_state(sql: Sql, workspace: Workspace, attention: list[str]) -> ModelState:
+    stored, named = stored_model(sql), workspace.models.named
+    name = canonical(named) if named else stored.name if stored else catalogue.DEFAULT.name
+    try:
+        found = locate(name).fingerprint
+    except ModelError as error:
+        attention.append(f"recall is keyword-only: {error.message} ({error.hint})")
+        return ModelState(name, stored and stored.fingerprint, False)
+    if stored and stored.fingerprint != found:
+        attention.append(f"{name} did not make this store's vectors: run `vecmem model use {name}`")
+    return ModelState(
+        stored.name if stored else name, stored.fingerprint if stored else found, True
+    )
+
+
+def _upkeep(sql: Sql, home: Path, pending: int, unpruned: int) -> list[str]:
+    missing = sum(not (home / ARCHIVE / file.name).is_file() for file in archives.every(sql))
+    notes = {
+        "a switch of models is unfinished: run `vecmem model use` again": meta.get(
+            sql, meta.STAGED
+        ),
+        f"{missing} archive files are missing: run `vecmem check --repair`": missing,
+        f"{pending:,} memories wait to be embedded: run `vecmem init`": pending,
+        f"{unpruned:,} cold memories are still in the hot index: run `vecmem prune`": unpruned,
+        "a purged memory is not yet wiped from disk: close other readers": meta.get(
+            sql, meta.SCRUB_DUE
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _cooling(
+    sql: Sql, workspace: Workspace, soon: dict[int, Standing], now: float
+) -> list[Cooling]:
+    config, names = workspace.config, project_table.names(sql)
+    weakest = sorted(soon, key=lambda key: retention.retention(soon[key], now, config))[:LISTED]
+    return [
+        Cooling(
+            row.id,
+            names[row.project],
+            "(encrypted)" if row.sealed else one_line(row.text, 80),
+            clock.moment(retention.goes_cold_at(soon[row.key], config)),
+        )
+        for row in memories.by_keys(sql, weakest)
+    ]
+
+
+def status(workspace: Workspace) -> Status:
+    now, config, home = clock.now(), workspace.config, workspace.home
+    tiers, places, counts = dict.fromkeys(Tier, 0), dict.fromkeys(Place, 0), Counter[str]()
+    soon: dict[int, Standing] = {}
+    with workspace.db.read() as sql:
+        forgotten, place_of = memories.forgotten_keys(sql), chunks.places(sql)
+        for key, standing in uses.standings(sql, now, config):
+            if key in forgotten:
+                continue
+            tier, place = retention.tier(standing, now, config), place_of.get(key, Place.PENDING)
+            tiers[tier] += 1
+            places[place] += 1
+            counts["pinned"] += standing.pinned
+            counts["dormant"] += retention.idle_days(standing, now) >= config.dormant_days
+            if tier is Tier.COLD:
+                counts["unpruned"] += place is Place.HOT
+                continue
+            if tier is Tier.WARM_EPISODIC:
+                counts["fading"] += retention.retention(standing, now, config) < config.fading_below
+            if retention.tier(standing, now + SOON_DAYS * clock.DAY, config) is Tier.COLD:
+                soon[key] = standing
+        attention = _upkeep(sql, home, places[Place.PENDING], counts["unpruned"])
+        conflicts, locked = len(links.clashes(sql)), locked_count(sql, workspace)
+        attention += [
+            f"open conflicts: {conflicts:,}; see `vecmem conflicts --all-projects`"
+        ] * bool(conflicts)
+        attention += [locked_notice(locked)] * bool(locked) + multilingual_advice(sql)
+        return Status(
+            home=home,
+            project=projects.current_name(sql, workspace.folder),
+            total=sum(tiers.values()),
+            tiers=tiers,
+            vectors=places,
+            projects=len(project_table.names(sql)) - 1,
+            pinned=counts["pinned"],
+            forgotten=len(forgotten),
+            conflicts=conflicts,
+            locked=locked,
+            dormant=counts["dormant"],
+            fading=counts["fading"],
+            going_cold=len(soon),
+            next_to_go_cold=_cooling(sql, workspace, soon, now),
+            sizes={
+                "database": _size([home / DATABASE, home / f"{DATABASE}-wal"]),
+                "archive": _size((home / ARCHIVE).glob("*.parquet")),
+            },
+            model=_model_state(sql, workspace, attention),
+            pruned_at=clock.moment(meta.get(sql, meta.PRUNED_AT)),
+            schema_version=sql.pragma("user_version"),
+            attention=attention,
+        )

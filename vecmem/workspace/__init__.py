@@ -1,0 +1,1 @@
+"""A home as one caller sees it: its store, model, projects and what may be shown."""

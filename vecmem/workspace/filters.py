@@ -1,0 +1,67 @@
+"""A caller's filters, checked and turned into a scope."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from vecmem.core import fields
+from vecmem.core.errors import invalid
+from vecmem.core.records import CURRENT, Kind, ProjectChoice
+from vecmem.store.database import Sql
+from vecmem.store.projects import GLOBAL
+from vecmem.store.scope import Scope
+from vecmem.workspace import projects
+from vecmem.workspace.visibility import visible
+from vecmem.workspace.workspace import Workspace
+
+
+class Filters(NamedTuple):
+    """What `recall` and `list` take to narrow their answer."""
+
+    project: ProjectChoice = CURRENT
+    with_global: bool = False
+    all_projects: bool = False
+    kind: str | Sequence[str] | None = None
+    tags: str | Sequence[str] | None = None
+    since: str | date | None = None
+    until: str | date | None = None
+    thread: str | None = None
+    speaker: str | None = None
+    history: bool = False
+    private: bool = False
+
+
+def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
+    if filters.since is None and filters.until is None:
+        return None, None
+    from vecmem.core.dates import parse_bound
+
+    since = None if filters.since is None else parse_bound("since", filters.since, now)
+    until = None if filters.until is None else parse_bound("until", filters.until, now, end=True)
+    if since is not None and until is not None and since > until:
+        raise invalid(f"since ({filters.since}) is after until ({filters.until})", "swap them")
+    return since, until
+
+
+def to_scope(
+    sql: Sql, workspace: Workspace, filters: Filters, now: float, notices: list[str]
+) -> Scope:
+    keys = None
+    if not filters.all_projects:
+        keys = projects.for_reading(sql, workspace.folder, filters.project)
+        keys += (GLOBAL,) if filters.with_global and GLOBAL not in keys else ()
+    kinds = [filters.kind] if isinstance(filters.kind, str) else filters.kind or ()
+    since, until = _dates(filters, now)
+    scope = Scope(
+        projects=keys,
+        kinds=tuple(fields.choice("kind", kind, Kind) for kind in kinds),
+        tags=fields.tags("tags", filters.tags or ()),
+        since=since,
+        until=until,
+        thread=None if filters.thread is None else fields.name("thread", filters.thread),
+        speaker=None if filters.speaker is None else fields.name("speaker", filters.speaker),
+        superseded=filters.history,
+    )
+    return visible(sql, workspace, scope, notices, private=filters.private)

@@ -1,0 +1,38 @@
+"""Which encrypted memories a caller may see."""
+
+from __future__ import annotations
+
+from vecmem.core.records import Privacy
+from vecmem.privacy.keyslot import locked_notice
+from vecmem.store import memories
+from vecmem.store.database import Sql
+from vecmem.store.scope import Scope
+from vecmem.workspace.workspace import Workspace
+
+
+def locked_count(sql: Sql, workspace: Workspace) -> int:
+    count = memories.sealed_count(sql)
+    return count if count and workspace.keys.get(sql) is None else 0
+
+
+def visible(
+    sql: Sql, workspace: Workspace, scope: Scope, notices: list[str], *, private: bool = False
+) -> Scope:
+    """The scope, widened to the sealed memories that this reader may see."""
+    if not memories.sealed_count(sql, at_most=1):
+        return scope
+    vault = workspace.keys.get(sql)
+    if vault is None:
+        notices.append(locked_notice(memories.sealed_count(sql)))
+        return scope
+    scope = scope._replace(levels=(Privacy.P0, Privacy.P1) if private else (Privacy.P1,))
+    if not scope.tags and scope.speaker is None:
+        return scope
+    tags, speaker = {tag.casefold() for tag in scope.tags}, (scope.speaker or "").casefold()
+    passing = (
+        row.key
+        for row in map(vault.open, memories.sealed_rows(sql))
+        if tags <= {tag.casefold() for tag in row.tag_list}
+        and speaker in ("", (row.speaker or "").casefold())
+    )
+    return scope._replace(unsealed=tuple(passing))
