@@ -35,11 +35,11 @@ def read_vectors(sql: Sql, home: Path, cold: Sequence[Chunk]) -> dict[int, bytes
     return found
 
 
-def restore_vectors(workspace: Workspace, cold: Sequence[Chunk], *, brief: bool) -> list[int]:
+def restore_vectors(workspace: Workspace, cold: Sequence[Chunk], *, short_wait: bool) -> list[int]:
     """Move chunks to the hot index. Those that cannot be read become pending, and are returned."""
     with workspace.db.read() as sql:
         model, found = stored_model(sql), read_vectors(sql, workspace.home, cold)
-    with workspace.db.write(brief=brief) as sql:
+    with workspace.db.write(short_wait=short_wait) as sql:
         if stored_model(sql) == model:
             chunks.make_hot(sql, found)
         lost = [

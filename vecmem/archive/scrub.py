@@ -15,7 +15,7 @@ def scrub(workspace: Workspace, wait: float) -> None:
     if not request:
         return
     with folder.changing(workspace, wait):
-        with workspace.db.write(brief=wait < workspace.db.wait) as sql:
+        with workspace.db.write(short_wait=wait < workspace.db.wait) as sql:
             chunks.rebuild_words(sql)
             vectors.rebuild(sql)
         packing.compact(workspace, small_too=False)

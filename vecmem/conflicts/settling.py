@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from vecmem.core import clock
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.memories.lifecycle import refuse_if_forgotten
 from vecmem.memories.memory import Memory, load
@@ -69,7 +69,7 @@ def _hidden_in(old: Row, new: Row) -> int:
 def mark_superseded(sql: Sql, old: Row, new: Row, now: float, *, dry_run: bool = False) -> None:
     if old.key == new.key:
         raise invalid(
-            f"{brief(old.id)} cannot supersede itself",
+            f"{quoted(old.id)} cannot supersede itself",
             "storing onto an id already replaces its text",
         )
     refuse_if_forgotten(new)
@@ -85,7 +85,7 @@ def mark_superseded(sql: Sql, old: Row, new: Row, now: float, *, dry_run: bool =
         successors |= later
     if old.key in successors:
         raise invalid(
-            f"{brief(old.id)} already supersedes {brief(new.id)}, so both would be hidden",
+            f"{quoted(old.id)} already supersedes {quoted(new.id)}, so both would be hidden",
             f"first run `vecmem supersede {shlex.quote(new.id)} --undo`",
         )
     if not dry_run:
@@ -107,9 +107,9 @@ def supersede(
             marks = links.supersessions(sql, {old.key} if new_id else {old.key, new.key})
             marks = [m for m in marks if (m.new == new.key if new_id else m.project in here)]
             if not marks:
-                by = f" by {brief(new_id)}" if new_id else ""
+                by = f" by {quoted(new_id)}" if new_id else ""
                 raise VecmemError(
-                    "not_found", f"{brief(old_id)} is not superseded{by}", "see `vecmem show ID`"
+                    "not_found", f"{quoted(old_id)} is not superseded{by}", "see `vecmem show ID`"
                 )
             for mark in marks:
                 links.unsupersede(sql, mark.old, mark.project)
@@ -168,7 +168,7 @@ def dismiss(
             c for c in links.clashes(sql, keys, open_only=False) if keys <= {c.older, c.newer}
         ]
         if not clashes:
-            between = brief(id) if other is None else f"{brief(id)} and {brief(other)}"
+            between = quoted(id) if other is None else f"{quoted(id)} and {quoted(other)}"
             raise VecmemError(
                 "not_found", f"no conflict is recorded for {between}", "see `vecmem conflicts`"
             )

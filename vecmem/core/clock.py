@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from typing import overload
 
-from vecmem.core.errors import brief, invalid
+from vecmem.core.errors import invalid, quoted
 
 DAY = 86_400.0
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,7 +22,7 @@ def now() -> float:
         return seconds(datetime.fromisoformat(fixed))
     except ValueError:
         raise invalid(
-            f"VECMEM_NOW is not an ISO 8601 time: {brief(fixed)}", "try 2026-03-01T12:00:00Z"
+            f"VECMEM_NOW is not an ISO 8601 time: {quoted(fixed)}", "try 2026-03-01T12:00:00Z"
         ) from None
 
 

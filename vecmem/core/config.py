@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vecmem.core.errors import VecmemError, brief, from_os_error
+from vecmem.core.errors import VecmemError, from_os_error, quoted
 from vecmem.core.home import CONFIG, make_folder, write_text
 
 TEMPLATE = Path(__file__).with_name(CONFIG)
@@ -103,7 +103,7 @@ def _parse(path: Path, raw: bytes) -> Config:
         try:
             settings[key] = _checked(key, value)
         except ValueError as wanted:
-            raise bad(f"{key} must be {wanted}, got {brief(value)}") from None
+            raise bad(f"{key} must be {wanted}, got {quoted(value)}") from None
     return Config(**settings)
 
 

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 
 from vecmem.core import clock
-from vecmem.core.errors import brief, invalid
+from vecmem.core.errors import invalid, quoted
 
 _HINT = "write it as 2026-03-01 or 2026-03-01T14:30:00Z"
 _EAST_ASIAN = re.compile(
@@ -87,10 +87,10 @@ def parse_time(field: str, value: object) -> datetime:
         return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
     except _AmbiguousError:
         raise invalid(
-            f"{field} {brief(value)} is ambiguous: day or month could come first", _HINT
+            f"{field} {quoted(value)} is ambiguous: day or month could come first", _HINT
         ) from None
     except (ValueError, OverflowError, Warning):
-        raise invalid(f"{field} is not a date: {brief(value)}", _HINT) from None
+        raise invalid(f"{field} is not a date: {quoted(value)}", _HINT) from None
 
 
 def parse_bound(field: str, value: object, now: float, *, end: bool = False) -> float:

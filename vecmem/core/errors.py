@@ -41,7 +41,7 @@ def from_os_error(error: OSError, path: object = None) -> VecmemError:
     )
 
 
-def brief(value: object) -> str:
+def quoted(value: object) -> str:
     """A bad value as an error message quotes it."""
     shown = repr(value)
     return shown if len(shown) <= 60 else shown[:59] + "…"

@@ -9,7 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import (
     CURRENT,
     MAX_NAME_LENGTH,
@@ -38,7 +38,7 @@ def _encoded(field: str, value: str) -> bytes:
 
 def text(field: str, value: object) -> str:
     if not isinstance(value, str):
-        got = "nothing" if value is None else brief(value)
+        got = "nothing" if value is None else quoted(value)
         raise invalid(f"{field} must be a string, got {got}")
     size = len(_encoded(field, value))
     if size > MAX_TEXT_BYTES:
@@ -57,12 +57,12 @@ def name(field: str, value: object, limit: int = MAX_NAME_LENGTH) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         value = str(value)
     if not isinstance(value, str) or not value.strip():
-        raise invalid(f"{field} must be text that is not blank, got {brief(value)}")
+        raise invalid(f"{field} must be text that is not blank, got {quoted(value)}")
     _encoded(field, value)
     if len(value) > limit:
         raise invalid(f"{field} is {len(value):,} characters long, over the limit of {limit:,}")
     if "\0" in value:
-        raise invalid(f"{field} holds a NUL character: {brief(value)}")
+        raise invalid(f"{field} holds a NUL character: {quoted(value)}")
     return unicodedata.normalize("NFC", value.strip())
 
 
@@ -87,7 +87,7 @@ def number(value: object) -> float:
 def fraction(field: str, value: object) -> float:
     parsed = number(value)
     if not 0 <= parsed <= 1:
-        shown = f"{value:g}" if isinstance(value, float) else brief(value)
+        shown = f"{value:g}" if isinstance(value, float) else quoted(value)
         raise invalid(f"{field} must be between 0 and 1, got {shown}", f"try --{field} 0.7")
     return parsed
 
@@ -96,14 +96,14 @@ def whole(field: str, value: object, low: int = 0, high: int = 2**53) -> int:
     parsed = number(value)
     if not (low <= parsed <= high and parsed.is_integer()):
         span = f"from {low} to {high:,}" if high < 2**53 else f"of {low} or more"
-        raise invalid(f"{field} must be a whole number {span}, got {brief(value)}")
+        raise invalid(f"{field} must be a whole number {span}, got {quoted(value)}")
     return int(parsed)
 
 
 def flag(field: str, value: object) -> bool:
     truth = _TRUTH.get(str(value).strip().lower())
     if truth is None:
-        raise invalid(f"{field} must be true or false, got {brief(value)}")
+        raise invalid(f"{field} must be true or false, got {quoted(value)}")
     return truth
 
 
@@ -111,14 +111,14 @@ def choice(field: str, value: object, choices: type[Choice]) -> Choice:
     for option in choices:
         if str(value).strip().lower() == option.lower():
             return option
-    raise invalid(f"{field} must be one of {', '.join(choices)}, got {brief(value)}")
+    raise invalid(f"{field} must be one of {', '.join(choices)}, got {quoted(value)}")
 
 
 def tags(field: str, value: object) -> tuple[str, ...]:
     """A list of tags, or one string of them with commas between."""
     items = value.replace(";", ",").split(",") if isinstance(value, str) else value
     if not isinstance(items, list | tuple | set | frozenset):
-        raise invalid(f"{field} must be a list of words, got {brief(value)}")
+        raise invalid(f"{field} must be a list of words, got {quoted(value)}")
     found = dict.fromkeys(name("a tag", item) for item in items if str(item).strip())
     if len(found) > MAX_TAGS:
         raise invalid(f"there are {len(found)} {field}, over the limit of {MAX_TAGS}")

@@ -22,10 +22,10 @@ def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
 
 
 def save(
-    workspace: Workspace, model: Model, embedded: dict[int, bytes], *, brief: bool = False
+    workspace: Workspace, model: Model, embedded: dict[int, bytes], *, short_wait: bool = False
 ) -> bool:
     """False if another process has switched models meanwhile."""
-    with workspace.db.write(brief=brief, durable=False) as sql:
+    with workspace.db.write(short_wait=short_wait, durable=False) as sql:
         if not is_active(sql, model.info.fingerprint):
             return False
         chunks.make_hot(sql, embedded)
@@ -38,7 +38,7 @@ def embed_chunks(
     keys: Sequence[int],
     progress: Progress | None = None,
     *,
-    brief: bool = False,
+    short_wait: bool = False,
 ) -> None:
     for start in range(0, len(keys), BATCH):
         with workspace.db.read() as sql:
@@ -50,7 +50,7 @@ def embed_chunks(
             texts = texts_of(sql, due)
         if due:
             embedded = dict(zip([chunk.key for chunk in due], model.embed(texts), strict=True))
-            if not save(workspace, model, embedded, brief=brief):
+            if not save(workspace, model, embedded, short_wait=short_wait):
                 return
         if progress:
             progress("Embedding", min(start + BATCH, len(keys)), len(keys))
@@ -76,7 +76,7 @@ def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:
 def _embed_sealed(workspace: Workspace, model: Model, limit: int | None) -> None:
     from vecmem.embedding.sealed import embed_sealed
 
-    embed_sealed(workspace, model, limit, brief=limit is not None)
+    embed_sealed(workspace, model, limit, short_wait=limit is not None)
 
 
 def embed_pending(
@@ -104,7 +104,7 @@ def catch_up(workspace: Workspace, model: Model, limit: int = BATCH) -> None:
     try:
         with try_lock(workspace.home, "embedding") as alone:
             if alone:
-                embed_chunks(workspace, model, due, brief=True)
+                embed_chunks(workspace, model, due, short_wait=True)
             if sealed:
                 _embed_sealed(workspace, model, limit)
     except VecmemError:

@@ -76,7 +76,7 @@ def sealed_index(sql: Sql, workspace: Workspace) -> SealedIndex | None:
 
 
 def embed_sealed(
-    workspace: Workspace, model: Model, limit: int | None = None, *, brief: bool = False
+    workspace: Workspace, model: Model, limit: int | None = None, *, short_wait: bool = False
 ) -> None:
     """Give vectors to sealed chunks that have none from this model, if the key is at hand."""
     with workspace.db.read() as sql:
@@ -88,7 +88,7 @@ def embed_sealed(
             rows = memories.by_keys(sql, {chunk.memory for chunk in pieces})
             texts = {row.key: workspace.keys.open(sql, row).text for row in rows}
         vectors = model.embed([texts[c.memory][c.start : c.stop] for c in pieces]) if pieces else []
-        with workspace.db.write(brief=brief, durable=False) as sql:
+        with workspace.db.write(short_wait=short_wait, durable=False) as sql:
             if not (index and vault and is_active(sql, model.info.fingerprint)):
                 return
             for chunk, vector in zip(pieces, vectors, strict=True):

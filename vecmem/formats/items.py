@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from vecmem.core import fields
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, Layer, Link, Past, ProjectChoice, Record, Revision, Use
 
 T = TypeVar("T")
@@ -73,7 +73,7 @@ def _each(
 ) -> tuple[T, ...]:
     entries = given.get(key) or ()
     if not isinstance(entries, list | tuple) or not all(isinstance(e, Mapping) for e in entries):
-        raise invalid(f"{key} must be a list of objects, got {brief(entries)}")
+        raise invalid(f"{key} must be a list of objects, got {quoted(entries)}")
     return tuple(map(read, entries))
 
 
@@ -84,7 +84,7 @@ def _time(given: Mapping[str, Any], key: str) -> datetime | None:
 def _use(entry: Mapping[str, Any]) -> Use:
     weight = fields.number(entry.get("weight", 1))
     if not 0 <= weight <= 1e9:
-        raise invalid(f"a use's weight must be 0 or more, got {brief(entry['weight'])}")
+        raise invalid(f"a use's weight must be 0 or more, got {quoted(entry['weight'])}")
     layer = fields.choice("a use's layer", entry.get("layer", Layer.EXPLICIT), Layer)
     return Use(fields.time("a use's time", entry.get("at")), layer, weight)
 
@@ -153,12 +153,12 @@ def from_json(value: Any) -> Record | Marker:
     """A record from a JSON object whose keys have been through `tidy_keys`."""
     if not isinstance(value, Mapping):
         raise invalid(
-            f"expected an object, got {brief(value)}", 'a record looks like {"text": "…"}'
+            f"expected an object, got {quoted(value)}", 'a record looks like {"text": "…"}'
         )
     if "text" not in value:
         if "tombstone" in value:
             return _marker(value)
-        others = f" (it has {brief(list(value))})" if value else ""
+        others = f" (it has {quoted(list(value))})" if value else ""
         raise invalid(f"text is missing{others}", 'a record looks like {"text": "…"}')
     record, past, vectors = fields.record(value), _past(value), value.get("vectors")
     if vectors is None:

@@ -183,7 +183,7 @@ def hot_context(
     touched = {pick.key for pick, _ in chosen} & {pick.key for pick in asked}
     if touched or (session and (chosen or dropped or state != known)):
         try:
-            with workspace.db.write(brief=True, durable=False) as sql:
+            with workspace.db.write(short_wait=True, durable=False) as sql:
                 memories.touch(sql, touched, now)
                 if session:
                     sessions.save(sql, session, state, now)

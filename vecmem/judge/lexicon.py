@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from vecmem.core.errors import VecmemError, brief
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.text.decoding import decode
 from vecmem.text.stems import stem
 
@@ -94,7 +94,7 @@ class _Line(NamedTuple):
             raise self.error("a list of words is empty")
         for entry in found:
             if len(_wording(entry).split()) > LONGEST_PHRASE:
-                raise self.error(f"{brief(entry)} has more than {LONGEST_PHRASE} words")
+                raise self.error(f"{quoted(entry)} has more than {LONGEST_PHRASE} words")
         return found
 
     def number(self, text: str) -> float:
@@ -103,7 +103,7 @@ class _Line(NamedTuple):
                 return number
         except ValueError:
             pass
-        raise self.error(f"expected a number before the colon, got {brief(text)}")
+        raise self.error(f"expected a number before the colon, got {quoted(text)}")
 
 
 def _wording(entry: str) -> str:
@@ -130,7 +130,7 @@ def _lines(path: Path) -> Iterator[_Line]:
         if bare.startswith("["):
             section = bare.strip("[] ").lower()
             if section not in SECTIONS:
-                raise line.error(f"no section {brief(bare)}; there are {', '.join(SECTIONS)}")
+                raise line.error(f"no section {quoted(bare)}; there are {', '.join(SECTIONS)}")
         elif not section:
             raise line.error("words must follow a section heading such as [opposites]")
         else:

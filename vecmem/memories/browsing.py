@@ -8,7 +8,7 @@ from datetime import datetime
 
 from vecmem.core import clock, fields, retention
 from vecmem.core.clock import DAY, moment
-from vecmem.core.errors import brief, invalid
+from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import Layer, ProjectChoice, Revision, Tier, Use
 from vecmem.memories.memory import Memory, describe, load
 from vecmem.store import memories, uses
@@ -79,7 +79,7 @@ def list_memories(
     forgotten: bool,
 ) -> Listing:
     if sort not in SORTS:
-        raise invalid(f"sort must be one of {', '.join(SORTS)}, got {brief(sort)}")
+        raise invalid(f"sort must be one of {', '.join(SORTS)}, got {quoted(sort)}")
     limit = None if limit is None else fields.whole("limit", limit, 1)
     wanted = None if tier is None else fields.choice("tier", tier, Tier)
     now, config, notices = clock.now(), workspace.config, list[str]()

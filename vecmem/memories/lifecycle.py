@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vecmem.archive.revive import revive
 from vecmem.core import clock, fields
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import Layer, ProjectChoice
 from vecmem.core.retention import use_weight
 from vecmem.memories.memory import Memory, load
@@ -30,10 +30,10 @@ class Purged(NamedTuple):
 
 
 def _try_to_revive(
-    workspace: Workspace, keys: Sequence[int], notices: list[str], *, brief: bool = False
+    workspace: Workspace, keys: Sequence[int], notices: list[str], *, short_wait: bool = False
 ) -> None:
     try:
-        revive(workspace, keys, brief=brief)
+        revive(workspace, keys, short_wait=short_wait)
     except (
         VecmemError
     ) as error:  # the change itself is committed, and must not be reported as failed
@@ -47,13 +47,13 @@ def credit(
     now: float,
     notices: list[str],
     *,
-    brief: bool = False,
+    short_wait: bool = False,
 ) -> list[int]:
     """Log one use of each memory that still exists, and return those."""
     weight = use_weight(layer, workspace.config)
-    with workspace.db.write(brief=brief, durable=not brief) as sql:
+    with workspace.db.write(short_wait=short_wait, durable=not short_wait) as sql:
         credited = [key for key in keys if uses.add(sql, key, now, layer, weight)]
-    _try_to_revive(workspace, credited, notices, brief=brief)
+    _try_to_revive(workspace, credited, notices, short_wait=short_wait)
     return credited
 
 
@@ -61,7 +61,7 @@ def refuse_if_forgotten(row: Row) -> None:
     if row.forgotten_at is not None:
         raise VecmemError(
             "forgotten",
-            f"{brief(row.id)} is forgotten",
+            f"{quoted(row.id)} is forgotten",
             "bring it back with `vecmem forget ID --undo`",
         )
 
@@ -70,7 +70,7 @@ def refuse_if_pinned(row: Row) -> None:
     if row.pinned:
         raise VecmemError(
             "pinned",
-            f"{brief(row.id)} is pinned",
+            f"{quoted(row.id)} is pinned",
             "use `vecmem forget ID --force`, or unpin it with `vecmem keep ID --undo`",
         )
 

@@ -11,7 +11,7 @@ from typing import Any
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from vecmem.core.errors import VecmemError, brief
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.privacy import keys
 from vecmem.privacy.digests import hidden_source_key
 from vecmem.store import meta
@@ -52,7 +52,7 @@ class Vault:
         except (InvalidTag, ValueError, TypeError):
             raise VecmemError(
                 "corrupt",
-                f"encrypted data is damaged or was altered: {brief(context)}",
+                f"encrypted data is damaged or was altered: {quoted(context)}",
                 "run `vecmem check`",
             ) from None
 

@@ -126,7 +126,7 @@ def recall(
     due = [key for key, hit in best.items() if hit.relevant and not hit.superseded][:MAX_CREDITED]
     if reinforce and due:
         try:
-            credited = lifecycle.credit(workspace, due, credit_as, now, notices, brief=True)
+            credited = lifecycle.credit(workspace, due, credit_as, now, notices, short_wait=True)
             hits.reinforced, hits.credited = bool(credited), [best[key].id for key in credited]
         except VecmemError as error:
             notices.append(f"this use was not counted: {error.message}")

@@ -10,7 +10,7 @@ from vecmem.archive.revive import revive
 from vecmem.conflicts import detection, settling
 from vecmem.conflicts.detection import Contradiction
 from vecmem.core import clock, fields
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
 from vecmem.embedding import pending
 from vecmem.memories import writer as writing
@@ -91,7 +91,7 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
         and not private
     ):
         raise VecmemError(
-            "private", f"{brief(old.id)} is P0", "lower it with `vecmem privacy ID LEVEL`"
+            "private", f"{quoted(old.id)} is P0", "lower it with `vecmem privacy ID LEVEL`"
         )
     if not (old and old.privacy == Privacy.P0 and record.privacy is None):
         record, masked = writing.without_secrets(record)
@@ -227,7 +227,7 @@ def set_privacy(workspace: Workspace, id: str, level: str, project: ProjectChoic
         record, masked = writing.without_secrets(wanted)
         if masked and old.privacy == Privacy.P0:
             raise invalid(
-                f"{brief(old.id)} holds a secret ({masked[0]}), which only P0 keeps unmasked",
+                f"{quoted(old.id)} holds a secret ({masked[0]}), which only P0 keeps unmasked",
                 "store it again without the secret, with --privacy and --private",
             )
         row = writing.Writer(sql, workspace, now, notices).revise(

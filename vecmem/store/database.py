@@ -18,7 +18,7 @@ from vecmem.store import schema
 
 Sql = apsw.Connection
 
-BRIEF_WAIT = 0.4  # seconds; for writes that an answer can do without
+SHORT_WAIT = 0.4  # seconds; for writes that an answer can do without
 
 
 def keys_json(keys: Iterable[int]) -> str:
@@ -156,12 +156,12 @@ class Database:
 
     @contextmanager
     def write(
-        self, *, brief: bool = False, durable: bool = True, keep: bool = True
+        self, *, short_wait: bool = False, durable: bool = True, keep: bool = True
     ) -> Iterator[Sql]:
         """All or nothing. Without `durable`, a power cut (though no crash) may undo it."""
         with self.connection() as sql:
             sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-            insist(sql, "BEGIN IMMEDIATE", min(BRIEF_WAIT, self.wait) if brief else self.wait)
+            insist(sql, "BEGIN IMMEDIATE", min(SHORT_WAIT, self.wait) if short_wait else self.wait)
             with _committing(sql, keep):
                 # A newer release may have migrated the store since this process opened it.
                 if sql.pragma("user_version") != len(schema.MIGRATIONS):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 
 SAMPLE_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 64 << 20  # a 1 MB text with its vectors and history fits well within it
@@ -74,7 +74,7 @@ def open_text(file: BinaryIO, encoding: str | None = None) -> io.TextIOWrapper:
         return io.TextIOWrapper(file, encoding, errors="vecmem")
     except LookupError:
         raise invalid(
-            f"unknown encoding {brief(encoding)}", "try utf-8, cp1252, cp949 or gb18030"
+            f"unknown encoding {quoted(encoding)}", "try utf-8, cp1252, cp949 or gb18030"
         ) from None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from vecmem.core import clock, fields
-from vecmem.core.errors import brief, invalid
+from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import SEALED, Record
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, has_own_id, same_words
@@ -33,7 +33,7 @@ class Source:
         if text != hash(record.text):
             where = f" on line {first}" if first else ""
             raise invalid(
-                f"{label} {brief(name)} is already used{where} for another text",
+                f"{label} {quoted(name)} is already used{where} for another text",
                 f"give each its own {label}",
             )
 

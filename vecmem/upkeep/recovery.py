@@ -7,7 +7,7 @@ from contextlib import suppress
 from vecmem.archive.folder import UNFINISHED, changing
 from vecmem.core.errors import VecmemError
 from vecmem.store import meta
-from vecmem.store.database import BRIEF_WAIT
+from vecmem.store.database import SHORT_WAIT
 from vecmem.workspace.workspace import Workspace
 
 
@@ -19,7 +19,7 @@ def recover(workspace: Workspace) -> None:
         if scrub_due:
             from vecmem.archive.scrub import scrub
 
-            scrub(workspace, BRIEF_WAIT)
+            scrub(workspace, SHORT_WAIT)
         elif (workspace.home / UNFINISHED).exists():
             with changing(workspace, wait=0):
                 pass

@@ -199,7 +199,7 @@ class ModelSlot:
             free = not _has_vectors(sql)
         if free:
             model, centre = measure(name, folder)
-            with db.write(brief=True) as sql:
+            with db.write(short_wait=True) as sql:
                 if not _has_vectors(sql) and stored_model(sql) == stored:
                     activate(sql, model.info, centre)
                 stored = stored_model(sql)

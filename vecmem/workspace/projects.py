@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vecmem.core import fields
-from vecmem.core.errors import VecmemError, brief
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.core.repositories import Repository, find_repository
 from vecmem.store import memories, projects
@@ -101,7 +101,7 @@ def for_reading(sql: Sql, folder: Path, choice: ProjectChoice) -> tuple[int, ...
     if choice == current_name(sql, folder):
         return ()
     raise VecmemError(
-        "not_found", f"no project is named {brief(choice)}", "see `vecmem project list`"
+        "not_found", f"no project is named {quoted(choice)}", "see `vecmem project list`"
     )
 
 
@@ -119,7 +119,7 @@ def resolve(sql: Sql, folder: Path, id: str, choice: ProjectChoice) -> Row:
         if flags
         else "find it with `vecmem list` or `vecmem recall`"
     )
-    raise VecmemError("not_found", f"no memory here has the id {brief(id)}", hint)
+    raise VecmemError("not_found", f"no memory here has the id {quoted(id)}", hint)
 
 
 def list_projects(workspace: Workspace) -> list[Project]:

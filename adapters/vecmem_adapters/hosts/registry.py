@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vecmem.core.errors import VecmemError, brief
+from vecmem.core.errors import VecmemError, quoted
 from vecmem_adapters.hosts.claude import installing as claude
 from vecmem_adapters.hosts.codex import installing as codex
 from vecmem_adapters.hosts.grok import installing as grok
@@ -44,7 +44,7 @@ def choose(given: Iterable[str]) -> list[Host]:
     names = {_ALIASES.get(word, word) for word in words}
     for unknown in sorted(names - {"all", *HOSTS}):
         raise VecmemError(
-            "usage", f"unknown agent {brief(unknown)}", f"give all, or some of {', '.join(HOSTS)}"
+            "usage", f"unknown agent {quoted(unknown)}", f"give all, or some of {', '.join(HOSTS)}"
         )
     return [
         host for name, host in HOSTS.items() if name in names or ("all" in names and _is_here(host))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from vecmem.core.errors import brief, invalid
+from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import Kind
 
 MAX_RESULTS = 50
@@ -52,7 +52,7 @@ class Tool(NamedTuple):
         takes = f"this tool takes {', '.join(self.properties) or 'no arguments'}"
         for name, value in given.items():
             if name not in self.properties:
-                raise invalid(f"unknown argument {brief(name)}", takes)
+                raise invalid(f"unknown argument {quoted(name)}", takes)
             _check(name, value, self.properties[name])
         for name in self.required:
             if name not in given:
@@ -64,12 +64,12 @@ def _check(name: str, value: Any, schema: Mapping[str, Any]) -> None:
     kind = schema["type"]
     wanted: Any = _TYPES[kind]
     if not isinstance(value, wanted) or isinstance(value, bool) != (kind == "boolean"):
-        raise invalid(f"{name} must be of type {kind}, got {brief(value)}")
+        raise invalid(f"{name} must be of type {kind}, got {quoted(value)}")
     if "enum" in schema and value not in schema["enum"]:
-        raise invalid(f"{name} must be one of {', '.join(schema['enum'])}, got {brief(value)}")
+        raise invalid(f"{name} must be one of {', '.join(schema['enum'])}, got {quoted(value)}")
     if "maximum" in schema and not schema["minimum"] <= value <= schema["maximum"]:
         span = f"{schema['minimum']} and {schema['maximum']}"
-        raise invalid(f"{name} must be between {span}, got {brief(value)}")
+        raise invalid(f"{name} must be between {span}, got {quoted(value)}")
     for item in value if kind == "array" else ():
         _check(f"each of {name}", item, schema["items"])
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vecmem import Vecmem, __version__
-from vecmem.core.errors import VecmemError, brief
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.jsonable import dumps
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
@@ -89,12 +89,12 @@ class Server:
             return self._hook(arguments["host"], arguments | {"hook_event_name": PROMPT})
         if method == "tools/call":
             return self._call(params)
-        raise Refusal(UNKNOWN_METHOD, f"unknown method {brief(method)}")
+        raise Refusal(UNKNOWN_METHOD, f"unknown method {quoted(method)}")
 
     def _call(self, params: Json) -> Json:
         name, arguments = params.get("name"), _object(params, "arguments")
         if not isinstance(name, str) or name not in TOOLS:
-            raise Refusal(BAD_PARAMETERS, f"unknown tool {brief(name)}")
+            raise Refusal(BAD_PARAMETERS, f"unknown tool {quoted(name)}")
         folder = _object(params, "_meta").get(CWD)
         try:
             memory = self._memory.at(folder) if folder else self._memory

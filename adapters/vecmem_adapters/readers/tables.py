@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from vecmem.core.errors import VecmemError, brief, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.formats import jsonl
 from vecmem.formats.items import KNOWN_KEYS, Item, tidy_keys
 from vecmem.text import decoding
@@ -122,7 +122,7 @@ def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemE
 
 def _values(text: str, delimiter: str, header: _Row, names: list[str]) -> Iterator[jsonl.Value]:
     if twice := [name for name in KNOWN_KEYS if names.count(name) > 1]:
-        raise invalid(f"two columns are headed {brief(twice[0])}", "rename one of them")
+        raise invalid(f"two columns are headed {quoted(twice[0])}", "rename one of them")
     if len(names) == 1 and delimiter == ",":  # in a lone column a comma is only a comma
         delimiter = "\x1f"
     width = max(number for number, name in enumerate(names, 1) if name)
