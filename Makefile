@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-hosts test-models lint bench bench-peers picture clean
+.PHONY: demo test test-hosts test-models lint bench bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -36,6 +36,9 @@ bench-peers: $(READY)
 
 picture: $(READY)
 	$(BIN)/python -m tests.benchmarks.picture docs/recall.svg
+
+reference: $(READY)
+	$(BIN)/python -m tests.command_reference
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv

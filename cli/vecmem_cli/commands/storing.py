@@ -22,7 +22,7 @@ _FIELDS = {
     "privacy": Annotated[str | None, Option("Where it may go.", "LEVEL", tuple(Privacy))],
     "created_at": Annotated[str | None, Option("When it was said or learnt.", "DATE")],
     "thread": Annotated[str | None, Option("The conversation that it is a turn of.", "NAME")],
-    "position": Annotated[int | None, Option("Its place there; otherwise the end.", "N")],
+    "position": Annotated[int | None, Option("Its number in the thread; otherwise the next.", "N")],
     "speaker": Annotated[str | None, Option("Who said it.", "NAME")],
     "source": Annotated[str | None, Option("Where it came from.", "TEXT")],
     "source_key": Annotated[str | None, Option("What identifies it in that source.", "TEXT")],

@@ -3,11 +3,12 @@
 from html import escape
 
 from tests.benchmarks.peers.report import best
-from tests.benchmarks.peers.systems import VECMEM
+from tests.benchmarks.peers.systems import TEXT_ONLY, VECMEM
 
+LOCOMO = "turn recall@10"
 PANELS = (
-    ("turn recall@10", "LoCoMo turn recall@10", "%, higher is better"),
-    ("top 1", "agent-notes, right answer first", "%, higher is better"),
+    (LOCOMO, "LoCoMo turn recall@10, on equal input", "%, higher is better"),
+    ("top 1", "agent-notes top 1 (vecmem is tuned on it)", "%, higher is better"),
     ("process_ms", "Whole-process search", "ms, lower is better"),
     ("warm_ms", "Warm search", "ms, lower is better"),
     ("import_rate", "Import, by the quickest way in", "a second, higher is better"),
@@ -39,6 +40,9 @@ def _panel(title, unit, values):
 
 def draw(results):
     systems = best(results)
+    # vecmem's usual records hold fields that the peers are not given.
+    text_only = results["systems"][TEXT_ONLY.name]["modes"]["default"]
+    systems[VECMEM.name][LOCOMO] = text_only["locomo"][LOCOMO]
     width, height = 2 * (MARGIN + WIDTH), 2 * MARGIN + HEIGHT * len(PANELS) // 2
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
