@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from vecmem.api.base import Base, PathLike
+from vecmem.core.notices import NoticeCode, has_code
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -28,7 +29,9 @@ class Upkeep(Base):
         if self._workspace.model(notices):
             embed_pending(self._workspace, notices, progress)
         status = self.status()
-        others = [note for note in status.attention if not (notices and "keyword-only" in note)]
+        others = status.attention
+        if notices:  # they say already why there is no model
+            others = [note for note in others if not has_code(note, NoticeCode.KEYWORD_ONLY)]
         return status._replace(attention=[*dict.fromkeys(notices), *others])
 
     def status(self) -> Status:

@@ -11,10 +11,11 @@ from itertools import groupby
 from typing import Any
 
 from vecmem.archive import folder
+from vecmem.archive.unpacking import read_vectors
 from vecmem.core import clock, retention
 from vecmem.core.home import ARCHIVE
 from vecmem.core.records import Place, Progress, Tier
-from vecmem.store import archives, chunks, memories, projects, uses, vectors
+from vecmem.store import archives, chunks, memories, projects, uses
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.workspace.model import ModelInfo, stored_model
@@ -55,13 +56,12 @@ def _described(sql: Sql, pieces: Sequence[Chunk], model: ModelInfo) -> list[dict
 
 def _pack_file(workspace: Workspace, keys: Sequence[int]) -> set[int]:
     from vecmem.archive import files
-    from vecmem.archive.revival import read_vectors
 
     with workspace.db.read() as sql:
         model, before = stored_model(sql), chunks.by_keys(sql, keys)
         if model is None:
             return set()
-        found = vectors.fetch(sql, keys) | read_vectors(sql, workspace.home, before)
+        found = read_vectors(sql, workspace.home, before)
         packed = [chunk for chunk in before if chunk.key in found]
         rows = _described(sql, packed, model)
     path = workspace.home / ARCHIVE / folder.new_name()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from vecmem.archive.unpacking import read_vectors
 from vecmem.conflicts.settling import settle_command
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import SEALED
-from vecmem.store import links, memories
+from vecmem.core.records import SEALED, Place, Privacy
+from vecmem.store import chunks, links, memories
 from vecmem.store import projects as project_table
+from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
     Judge = Callable[[str, Sequence[Candidate]], list[Verdict]]
 
-CANDIDATES = 8  # by rank: the old fact is nearly always nearest, but at any cosine
+CANDIDATES = 8  # chosen by rank, since the old fact is usually nearest even when its cosine is low
 CHUNKS_CHECKED = 6  # of a long text, from both ends; `conflicts --scan` checks them all
 WORDS = "words"  # the folder of a home that extends the word lists
 
@@ -65,9 +67,8 @@ def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
                 text, candidates, lexicon, second_judge if workspace.config.use_nli else None
             )
         except VecmemError as error:
-            if (
-                notice := f"contradictions were judged without nli: {error.message}"
-            ) not in notices:
+            notice = f"contradictions were judged without nli: {error.message}"
+            if notice not in notices:
                 notices.append(notice)
             return judge(text, candidates, lexicon, None)
 
@@ -77,22 +78,34 @@ def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
 def record_clash(sql: Sql, one: Row, other: Row, reason: str, now: float) -> None:
     """A reason quotes both texts, so none is kept for a sealed one."""
     older, newer = sorted((one, other), key=lambda row: (row.stated_at, row is other))
-    hidden = one.privacy in SEALED or other.privacy in SEALED
-    links.add_clash(
-        sql,
-        links.Clash(older.key, newer.key, now, links.HIDDEN_REASON if hidden else reason, False),
-    )
+    if one.privacy in SEALED or other.privacy in SEALED:
+        reason = links.HIDDEN_REASON
+    links.add_clash(sql, links.Clash(older.key, newer.key, now, reason, dismissed=False))
+
+
+def stored_vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, bytes]:
+    """The vectors that these chunks already have, whether hot, archived or sealed."""
+    found = read_vectors(sql, workspace.home, pieces)
+    if sealed := [chunk.key for chunk in pieces if chunk.place == Place.SEALED]:
+        from vecmem.embedding.sealed import sealed_index
+
+        if index := sealed_index(sql, workspace):
+            found |= {k: index.matrix[index.rows[k]].tobytes() for k in sealed if k in index.rows}
+    return found
+
+
+def _own_vectors(sql: Sql, workspace: Workspace, key: int) -> dict[str, bytes]:
+    """A memory's vectors by passage. It is read again, as another process may have edited it."""
+    texts = {row.key: workspace.keys.open(sql, row).text for row in memories.by_keys(sql, [key])}
+    pieces = chunks.of_memories(sql, texts)
+    found = stored_vectors(sql, workspace, pieces)
+    return {texts[key][c.start : c.stop]: found[c.key] for c in pieces if c.key in found}
 
 
 def _scope(sql: Sql, workspace: Workspace, new: Newcomer, notices: list[str]) -> Scope:
     own = projects.current(sql, workspace.folder) if new.project == GLOBAL else new.project
-    return visible(
-        sql,
-        workspace,
-        Scope((own, GLOBAL) if own else (GLOBAL,), turns=False),
-        notices,
-        private=True,
-    )
+    notes = Scope(projects=(own, GLOBAL) if own else (GLOBAL,), turns=False)
+    return visible(sql, workspace, notes, notices, private=True)
 
 
 def _verdicts(
@@ -101,34 +114,28 @@ def _verdicts(
     """For each memory that is contradicted: its row, the passage, and the reason."""
     from vecmem.judge.judge import Candidate
     from vecmem.recall.gather import Effort
-    from vecmem.recall.ranking import rank, ready_model
+    from vecmem.recall.ranking import Statement, rank, ready_model
 
-    model, judge = ready_model(workspace, notices, 0), make_judge(workspace, notices)
+    model, judge = ready_model(workspace, notices, catch_up=0), make_judge(workspace, notices)
     spans, found = chunk_spans(new.text), dict[int, tuple[Row, str, str]]()
     if len(spans) > CHUNKS_CHECKED:
         spans = spans[: CHUNKS_CHECKED // 2] + spans[-CHUNKS_CHECKED // 2 :]
     with workspace.db.read() as sql:
-        scope, passed = (
-            _scope(sql, workspace, new, notices),
-            {row.key for row in (new.row, new.replaces) if row},
-        )
+        scope = _scope(sql, workspace, new, notices)
+        passed = {row.key for row in (new.row, new.replaces) if row}
+        embedded = _own_vectors(sql, workspace, new.row.key) if new.row else {}
         if new.row and new.row.text == new.text:
-            dismissed = (
-                c for c in links.clashes(sql, [new.row.key], open_only=False) if c.dismissed
-            )
-            passed |= {key for clash in dismissed for key in clash[:2]}
+            for clash in links.clashes(sql, [new.row.key], open_only=False):
+                if clash.dismissed:
+                    passed |= {clash.older, clash.newer}
+        effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, in_context=0)
         for text in (new.text[start:stop] for start, stop in spans):
-            effort = Effort(4 * CANDIDATES, CANDIDATES, 0)
-            order = rank(
-                sql, workspace, model, text, scope, effort, now, notices, deep=True, literal=True
-            ).order
-            near = [scored.match for scored in order if scored.match.found.memory not in passed][
-                :CANDIDATES
-            ]
-            rows = [
-                workspace.keys.open(sql, row)
-                for row in memories.by_keys(sql, [m.found.memory for m in near])
-            ]
+            statement = Statement(text, embedded.get(text))
+            ranking = rank(sql, workspace, model, statement, scope, effort, now, notices, deep=True)
+            matches = (scored.match for scored in ranking.order)
+            near = [match for match in matches if match.found.memory not in passed][:CANDIDATES]
+            stored = memories.by_keys(sql, [match.found.memory for match in near])
+            rows = [workspace.keys.open(sql, row) for row in stored]
             candidates = [
                 Candidate(row.text[m.found.start : m.found.stop], m.similarity)
                 for row, m in zip(rows, near, strict=True)
@@ -155,7 +162,7 @@ def detect(
         with workspace.db.read() as sql:
             names = project_table.names(sql)
             for row, passage, reason in found.values():
-                hidden = row.privacy == "P0" and not private
+                hidden = row.privacy == Privacy.P0 and not private
                 new_id = new.row.id if new.row else "NEW_ID"
                 command = settle_command(sql, workspace, row, new_id, new.project_name)
                 quoted, why = ("", links.HIDDEN_REASON) if hidden else (passage, reason)

@@ -10,15 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.conflicts.detection import make_judge, record_clash
+from vecmem.conflicts.detection import make_judge, record_clash, stored_vectors
 from vecmem.core import clock
-from vecmem.core.records import Place, Progress
+from vecmem.core.records import Progress
 from vecmem.embedding import pending
 from vecmem.judge.judge import Candidate
 from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
-from vecmem.store import chunks, memories, vectors
-from vecmem.store.chunks import Chunk
-from vecmem.store.database import Sql
+from vecmem.store import chunks, memories
 from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
 from vecmem.text.scripts import latin_share
@@ -93,26 +91,18 @@ class _Texts:
             if not apart[other]
         ]
 
+    def _similarity(self, one: int, other: int, cosine: float) -> float | None:
+        measured = self._embedded[one] and self._embedded[other]
+        return self._model.similarity(float(cosine)) if self._model and measured else None
+
     def neighbours(self) -> Iterator[tuple[int, list[int], list[Candidate]]]:
         """For each passage, the nearest earlier ones, by the same blend as recall."""
         for start in range(0, len(self.texts), _BLOCK):
             block = self._matrix[start : start + _BLOCK] @ self._matrix[: start + _BLOCK].T
             for at, cosines in enumerate(block, start):
                 near = self._nearest(at, cosines)
-                measured = self._model if self._embedded[at] else None
-                yield (
-                    at,
-                    near,
-                    [
-                        Candidate(
-                            self.texts[o],
-                            measured.similarity(float(cosines[o]))
-                            if measured and self._embedded[o]
-                            else None,
-                        )
-                        for o in near
-                    ],
-                )
+                similarities = [self._similarity(at, other, cosines[other]) for other in near]
+                yield at, near, list(map(Candidate, (self.texts[o] for o in near), similarities))
 
 
 def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
@@ -141,20 +131,6 @@ def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
     return found
 
 
-def _vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, bytes]:
-    found = vectors.fetch(sql, [chunk.key for chunk in pieces])
-    if cold := [chunk for chunk in pieces if chunk.place == Place.ARCHIVED]:
-        from vecmem.archive.revival import read_vectors
-
-        found |= read_vectors(sql, workspace.home, cold)
-    if any(chunk.place == Place.SEALED for chunk in pieces):
-        from vecmem.embedding.sealed import sealed_index
-
-        if index := sealed_index(sql, workspace):
-            found |= {key: index.matrix[at].tobytes() for key, at in index.rows.items()}
-    return found
-
-
 def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
     """Record the conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
     notices: list[str] = []
@@ -168,7 +144,7 @@ def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
         pieces = sorted(
             chunks.of_memories(sql, keys), key=lambda chunk: rows[chunk.memory].stated_at
         )
-        embedded, model = _vectors(sql, workspace, pieces), stored_model(sql)
+        embedded, model = stored_vectors(sql, workspace, pieces), stored_model(sql)
     compared = _Texts(
         [rows[chunk.memory].text[chunk.start : chunk.stop] for chunk in pieces],
         [embedded.get(chunk.key) for chunk in pieces],

@@ -29,6 +29,15 @@ def make_folder(path: Path) -> Path:
     return path
 
 
+def unused_path(folder: Path, stem: str, suffix: str) -> Path:
+    """`stem.suffix`, or if that exists `stem-2.suffix`, and so on."""
+    path, number = folder / f"{stem}{suffix}", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{number}{suffix}"
+    return path
+
+
 def sync(path: Path) -> None:
     """Make a file's content, or a folder's entries, survive a power cut."""
     if os.name == "nt" and path.is_dir():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from vecmem.judge.clashes import Clash, Kind
+from vecmem.judge.clashes import Clash, Rule
 from vecmem.judge.lexicon import Cue
 from vecmem.judge.reading import Reading
 from vecmem.judge.tokens import Token, weight_of
@@ -75,10 +75,10 @@ def substitutions(old: Reading, new: Reading, alignment: Alignment) -> Iterator[
         if all(names):
             reason = f"the name changed: {old.quote(names[0])} → {new.quote(names[1])}"
             strength = alignment.parallel ** (1 if short else 2)
-            yield Clash(Kind.NAME, strength, names[0], names[1], reason)
+            yield Clash(Rule.NAME, strength, names[0], names[1], reason)
             continue
         alike = alignment.parallel >= 0.5 and weight_of(old.words) <= 2 * weight_of(new.words)
         answers = _is_the_answer(old, was) and _is_the_answer(new, now)
         if sole and short and alike and answers and anchors > 1:
             reason = f"the wording changed: {old.quote(was)} → {new.quote(now)}"
-            yield Clash(Kind.WORDING, alignment.parallel**2, was, now, reason)
+            yield Clash(Rule.WORDING, alignment.parallel**2, was, now, reason)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from vecmem.judge.clashes import Clash, Kind, anchoring, asserted
+from vecmem.judge.clashes import Clash, Rule, anchoring, asserted
 from vecmem.judge.lexicon import Cue, Lexicon
 from vecmem.judge.reading import Reading
 from vecmem.judge.tokens import Token
@@ -67,7 +67,7 @@ def changed_values(old: Reading, new: Reading) -> Iterator[Clash]:
             if now.aside != was.aside:
                 strength *= 0.7
             reason = f"the value changed: {was.text} → {now.text}"
-            yield Clash(Kind.VALUE, strength, (was,), (now,), reason)
+            yield Clash(Rule.VALUE, strength, (was,), (now,), reason)
 
 
 def _choices(reading: Reading, other: Reading, lexicon: Lexicon) -> Sequence[Token]:
@@ -91,7 +91,7 @@ def alternatives(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash
             if groups := lexicon.alternatives[was.key] & lexicon.alternatives[now.key]:
                 strength = 0.7 + 0.3 * anchoring(old, was, new, now)
                 reason = f"the {min(groups)} changed: {was.text} → {now.text}"
-                yield Clash(Kind.ALTERNATIVE, strength, (was,), (now,), reason)
+                yield Clash(Rule.ALTERNATIVE, strength, (was,), (now,), reason)
 
 
 def _is_person(word: Token, lexicon: Lexicon) -> bool:
@@ -108,7 +108,7 @@ def role_holders(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash
         for one, other in ((old, new), (new, old))
     )
     if was and now:
-        yield Clash(Kind.NAME, 0.8, was, now, f"the name changed: {was[0].text} → {now[0].text}")
+        yield Clash(Rule.NAME, 0.8, was, now, f"the name changed: {was[0].text} → {now[0].text}")
 
 
 def _announces(clause: Sequence[Token], at: int) -> bool:
@@ -145,4 +145,4 @@ def replacements(old: Reading, new: Reading) -> Iterator[Clash]:
     if arrived and arrived.key in old.affirmed and not come:
         strength *= 0.3
     said = new.quote(sorted([cue, *come], key=lambda token: token.start))
-    yield Clash(Kind.REPLACEMENT, strength, (), tuple(come), f'it announces a change: "{said}"')
+    yield Clash(Rule.REPLACEMENT, strength, (), tuple(come), f'it announces a change: "{said}"')

@@ -12,7 +12,9 @@ from vecmem.judge.tokens import Token
 NEIGHBOURS = 3  # words on each side of a value that say what it is the value of
 
 
-class Kind(StrEnum):
+class Rule(StrEnum):
+    """Which rule found a clash."""
+
     SWAP = "swap"
     VALUE = "value"
     OPPOSITE = "opposite"
@@ -27,7 +29,7 @@ class Kind(StrEnum):
 class Clash:
     """`strength` runs from 0 to 1; `old` and `new` are the words that disagree."""
 
-    kind: Kind
+    rule: Rule
     strength: float
     old: tuple[Token, ...]
     new: tuple[Token, ...]

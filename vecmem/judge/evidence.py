@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from vecmem.judge import changes, reversals
 from vecmem.judge.alignment import align, substitutions
-from vecmem.judge.clashes import Clash, Kind
+from vecmem.judge.clashes import Clash, Rule
 from vecmem.judge.lexicon import Cue, Lexicon
 from vecmem.judge.reading import Reading
 from vecmem.judge.subjects import other_scope, other_setting, subject_signs
@@ -18,12 +18,12 @@ WEAK = 0.7
 Inference = tuple[float, float, float]  # contradiction, entailment, neutral
 MODEL_CONTRADICTIONS = ("model contradiction", "model contradiction backwards")
 # These say least about what is wrong, so any other rule gives the reason.
-_VAGUE = (Kind.WORDING, Kind.REPLACEMENT)
+_VAGUE = (Rule.WORDING, Rule.REPLACEMENT)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    clashes: tuple[Clash, ...]  # the strongest of each kind, the most telling first
+    clashes: tuple[Clash, ...]  # the strongest of each rule, the most telling first
     signs: dict[str, float]
 
 
@@ -62,7 +62,7 @@ def _adds_a_choice(clash: Clash, old: Reading, new: Reading) -> bool:
         *(new.clauses[w.clause] for w in clash.new),
     ]
     adds = any(Cue.ADDITION in token.cues for clause in clauses for token in clause)
-    return adds and clash.kind in (Kind.ALTERNATIVE, Kind.NAME, Kind.WORDING)
+    return adds and clash.rule in (Rule.ALTERNATIVE, Rule.NAME, Rule.WORDING)
 
 
 def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
@@ -82,29 +82,29 @@ def gather(old: Reading, new: Reading, lexicon: Lexicon) -> Evidence | None:
         *changes.replacements(old, new),
     ]
     # Beside another clash, other words in the same place more likely name another subject.
-    if all(clash.kind in _VAGUE for clash in found):
+    if all(clash.rule in _VAGUE for clash in found):
         found += substitutions(old, new, alignment)
     if other_setting(old, new, found, alignment) and not announces:
         return None
     found = [clash for clash in found if announces or not _adds_a_choice(clash, old, new)]
-    found.sort(key=lambda clash: (clash.kind in _VAGUE, -clash.strength))
-    strongest: dict[Kind, Clash] = {}
+    found.sort(key=lambda clash: (clash.rule in _VAGUE, -clash.strength))
+    strongest: dict[Rule, Clash] = {}
     for clash in found:
-        strongest.setdefault(clash.kind, clash)
+        strongest.setdefault(clash.rule, clash)
     clashes = tuple(strongest.values())
-    signs = {kind.value: clash.strength for kind, clash in strongest.items()} | {
+    signs = {rule.value: clash.strength for rule, clash in strongest.items()} | {
         "strongest clash": max((clash.strength for clash in clashes), default=0.0),
         "weak clash": float(bool(clashes) and all(clash.strength < WEAK for clash in clashes)),
         "not English": float(not new.english),  # words match less often in Korean and Chinese
         "announces a change": float(announces),
         "observes a value": float(
-            Kind.VALUE in strongest and Cue.OBSERVATION in new.cues - old.cues
+            Rule.VALUE in strongest and Cue.OBSERVATION in new.cues - old.cues
         ),
         "both deny": float(bool(old.denied & new.denied)),
         "several values differ": float(min(_differing(old, new), _differing(new, old)) > 1),
         "same value": float(any(w.value and not w.denied and old.mentions(w) for w in new.words)),
     }
-    if denial := strongest.get(Kind.DENIAL):
+    if denial := strongest.get(Rule.DENIAL):
         signs |= reversals.denial_signs(old, new, denial)
     return Evidence(clashes, signs | subject_signs(old, new, clashes, alignment))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
-from vecmem.judge.clashes import Clash, Kind, anchoring, asserted
+from vecmem.judge.clashes import Clash, Rule, anchoring, asserted
 from vecmem.judge.lexicon import Cue, Lexicon
 from vecmem.judge.reading import Reading
 from vecmem.judge.tokens import Token, weight_of
@@ -71,13 +71,13 @@ def denials(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
     )
     if now and was:
         reason = f"the preference is reversed: {new.quote(now[1])} → {old.quote(was[1])}"
-        yield Clash(Kind.SWAP, (now[0] + was[0]) / 2, was[1], now[1], reason)
+        yield Clash(Rule.SWAP, (now[0] + was[0]) / 2, was[1], now[1], reason)
     if now:
         reason = f'the new note denies "{new.quote(now[1])}"'
-        yield Clash(Kind.DENIAL, now[0], _same_words(old, now[1]), now[1], reason)
+        yield Clash(Rule.DENIAL, now[0], _same_words(old, now[1]), now[1], reason)
     if was:
         reason = f'the other note rules out "{old.quote(was[1])}"'
-        yield Clash(Kind.DENIAL, was[0], was[1], _same_words(new, was[1]), reason)
+        yield Clash(Rule.DENIAL, was[0], was[1], _same_words(new, was[1]), reason)
 
 
 def denial_signs(old: Reading, new: Reading, clash: Clash) -> dict[str, float]:
@@ -119,7 +119,7 @@ def reversed_orders(old: Reading, new: Reading) -> Iterator[Clash]:
             crossed = (earlier & now_later, later & now_earlier)
             kept = len(earlier & now_earlier) + len(later & now_later)
             if all(crossed) and sum(map(len, crossed)) > kept:
-                yield Clash(Kind.SWAP, 1.0, (was,), (now,), "the order is reversed")
+                yield Clash(Rule.SWAP, 1.0, (was,), (now,), "the order is reversed")
 
 
 def exchanged_options(old: Reading, new: Reading) -> Iterator[Clash]:
@@ -139,7 +139,7 @@ def exchanged_options(old: Reading, new: Reading) -> Iterator[Clash]:
             (side[last] if side[first].denied else side[first],) for side in (before, after)
         )
         yield Clash(
-            Kind.SWAP,
+            Rule.SWAP,
             1.0,
             was,
             now,
@@ -162,4 +162,4 @@ def opposites(old: Reading, new: Reading, lexicon: Lexicon) -> Iterator[Clash]:
         repeats += [(was, t) for t in after if t.key == was.key]
         if all(near > anchoring(old, a, new, b) for a, b in repeats):
             reason = f"opposites: {was.text} → {now.text}"
-            yield Clash(Kind.OPPOSITE, 0.5 + 0.5 * near, (was,), (now,), reason)
+            yield Clash(Rule.OPPOSITE, 0.5 + 0.5 * near, (was,), (now,), reason)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
 from vecmem.judge.alignment import Alignment
-from vecmem.judge.clashes import Clash, Kind
+from vecmem.judge.clashes import Clash, Rule
 from vecmem.judge.lexicon import Cue, Lexicon
 from vecmem.judge.reading import Reading
 from vecmem.judge.tokens import Token, weight_of
@@ -94,7 +94,7 @@ def subject_signs(
     """Each runs from 0 to 1. The words in dispute are left out: they differ in any conflict."""
     disputed = {word for clash in clashes for word in (*clash.old, *clash.new)}
     # A denied word is shared, and so is evidence of one subject.
-    disputed -= {w for c in clashes if c.kind in (Kind.DENIAL, Kind.SWAP) for w in (*c.old, *c.new)}
+    disputed -= {w for c in clashes if c.rule in (Rule.DENIAL, Rule.SWAP) for w in (*c.old, *c.new)}
 
     def rest(words: Sequence[Token]) -> list[Token]:
         return [word for word in words if word not in disputed]

@@ -121,10 +121,10 @@ def _quantity(match: re.Match[str], lexicon: Lexicon) -> Found | None:
         return None
     unit, end = _unit_at(text, match.end(), lexicon)
     if kind == "amount" and match["sign"] in lexicon.units:
-        unit, end = (
-            Unit("money", unit.scale if unit and unit.dimension == NUMBER else 1),
-            end if unit and unit.dimension == NUMBER else match.end(),
-        )
+        if unit and unit.dimension == NUMBER:  # "$5 million"
+            unit = Unit("money", unit.scale)
+        else:
+            unit, end = Unit("money", 1), match.end()
     if match.group().lower() in _ARTICLES and not _SPAN.search(text[: match.start()]):
         return None  # "for a month" is a duration, but "twice a month" is not
     if unit:

@@ -1,17 +1,22 @@
-"""Keyed digests by which a record is recognised again, stored or purged."""
+"""Which memory a record is, if any: by its id, else its source key, else a digest of its words.
+
+`store`, `import` and `purge` all ask here. When two texts are the same is in text/sameness.py.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from vecmem.core.records import SEALED, Record
+from vecmem.core import fields
+from vecmem.core.records import SEALED, ProjectChoice, Record
 from vecmem.privacy.digests import Parts, digest, hidden_source_key
 from vecmem.store import memories, meta, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.tombstones import Tombstone
+from vecmem.text.sameness import wording
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,7 +25,7 @@ if TYPE_CHECKING:
 
 def _saying(text: str, thread: str | None, speaker: str | None) -> Parts:
     """What makes two records without ids the same: their words, and for a turn, who and where."""
-    return "text", thread, speaker if thread else None, text.strip().replace("\r\n", "\n")
+    return "text", thread, speaker if thread else None, wording(text)
 
 
 def has_own_id(record: Record) -> bool:
@@ -28,7 +33,7 @@ def has_own_id(record: Record) -> bool:
 
 
 def same_words(row: Row, record: Record) -> bool:
-    return _saying(row.text, None, None) == _saying(record.text, None, None)
+    return wording(row.text) == wording(record.text)
 
 
 class Recogniser:
@@ -60,6 +65,11 @@ class Recogniser:
         first = record.past.history[0].text if record.past and record.past.history else record.text
         return digest(self.salt, _saying(first, record.thread, record.speaker))
 
+    def stamp(self, record: Record) -> bytes:
+        """A digest of every field given, which is the same for as long as its source is."""
+        given = {name: getattr(record, name) for name in fields.RECORD_FIELDS if name != "project"}
+        return digest(self.salt, tuple(f"{k}={v}" for k, v in given.items() if v is not None))
+
     def bury(self, stored: Row, now: float) -> None:
         """Leave a tombstone that knows the memory's id, its source and every text that it had."""
         row = self._keys.open(self._sql, stored)
@@ -70,11 +80,8 @@ class Recogniser:
             marks.append(digest(self.salt, ("source", stored.source_key)))
         marks += [stored.identity] if stored.identity else []
         vault = self._vault if row.privacy in SEALED else None
-        for text in (
-            [row.text, *(text for _, text in self._keys.history(self._sql, row))]
-            if not row.sealed
-            else ()
-        ):
+        history = self._keys.history(self._sql, row)
+        for text in () if row.sealed else (row.text, *(text for _, text in history)):
             mark = digest(self.salt, _saying(text, row.thread, row.speaker))
             marks.append(vault.digest(mark) if vault else mark)
         for mark in marks:
@@ -92,7 +99,39 @@ class Recogniser:
             for mark in self._both_forms(digest(salt, sign))
         )
 
-    def by_name(self, record: Record, project: int) -> Row | None:
+    def for_store(self, record: Record, project: int) -> Row | None:
+        """The memory that `store` would write over."""
+        if row := self._by_name(record, project):
+            return row
+        if record.thread is not None and record.position is None:
+            return None  # a new turn, though its words were said before
+        return next((row for row in self._alike(record, project) if same_words(row, record)), None)
+
+    def for_import(
+        self, record: Record, project: int, claimed: Container[int]
+    ) -> tuple[Row | None, bool]:
+        """The memory that a file's record is, and whether the record names it or only repeats it."""
+        if row := self._by_name(record, project):
+            return row, True
+        for row in self._alike(record, project):
+            if record.thread is not None:
+                # A speaker may say "ok" twice, so a turn that an earlier line claimed is another.
+                if record.position is not None or row.key not in claimed:
+                    return row, False
+            elif (
+                record.source_key is None or same_words(row, record) or row.forgotten_at is not None
+            ):
+                return row, False
+        return None, False
+
+    def repeats(self, record: Record, seen: set[tuple[ProjectChoice, bytes]]) -> bool:
+        """For a dry run, which stores nothing to find: whether it is in `seen`, which it joins."""
+        mark = record.project, self.stamp(record)
+        repeated = mark in seen and (record.thread is None or record.source_key is not None)
+        seen.add(mark)
+        return repeated
+
+    def _by_name(self, record: Record, project: int) -> Row | None:
         """The memory with this record's id, or else with its source key."""
         row = memories.by_id(self._sql, project, record.id) if record.id is not None else None
         if row is None and record.source_key is not None and not has_own_id(record):
@@ -100,7 +139,7 @@ class Recogniser:
             row = memories.by_source_key(self._sql, project, *forms)
         return row and self._keys.open(self._sql, row)
 
-    def alike(self, record: Record, project: int) -> list[Row]:
+    def _alike(self, record: Record, project: int) -> list[Row]:
         """Memories that came in with these same words, and no id, oldest first."""
         identity = self.identity(record)
         found = [

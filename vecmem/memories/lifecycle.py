@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vecmem.archive.revive import revive
+from vecmem.archive.unpacking import revive
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import Layer, ProjectChoice
@@ -34,9 +34,8 @@ def _try_to_revive(
 ) -> None:
     try:
         revive(workspace, keys, short_wait=short_wait)
-    except (
-        VecmemError
-    ) as error:  # the change itself is committed, and must not be reported as failed
+    except VecmemError as error:
+        # The change itself is committed, and must not be reported as failed.
         notices.append(f"its vectors return to the hot index at the next prune: {error.message}")
 
 

@@ -91,10 +91,8 @@ def describe(
     def one(stored: Row) -> dict[str, Any]:
         row = workspace.keys.open(sql, stored, private=private)
         standing, successor = standings[row.key], successors.get(row.key)
-        tier, kept = (
-            retention.tier(standing, now, config),
-            retention.retention(standing, now, config),
-        )
+        tier = retention.tier(standing, now, config)
+        kept = retention.retention(standing, now, config)
         return {
             "id": row.id,
             "project": names[row.project],

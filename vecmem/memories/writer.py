@@ -69,12 +69,10 @@ def without_secrets(record: Record) -> tuple[Record, list[str]]:
 
 
 def masking_notice(kinds: list[str]) -> list[str]:
+    if not kinds:
+        return []
     secrets = "a secret was" if len(kinds) == 1 else f"{len(kinds):,} secrets were"
-    return (
-        [f"{secrets} masked before anything was written: {', '.join(dict.fromkeys(kinds))}"]
-        if kinds
-        else []
-    )
+    return [f"{secrets} masked before anything was written: {', '.join(dict.fromkeys(kinds))}"]
 
 
 class Writer:
@@ -84,11 +82,9 @@ class Writer:
         self._sql, self._workspace, self._now, self._notices = sql, workspace, now, notices
 
     def _vault(self, row: Row) -> Vault | None:
-        return (
-            self._workspace.keys.require(self._sql, self._notices)
-            if row.privacy in SEALED
-            else None
-        )
+        if row.privacy not in SEALED:
+            return None
+        return self._workspace.keys.require(self._sql, self._notices)
 
     def _new_id(self, project: int) -> str:
         while True:
@@ -116,11 +112,8 @@ class Writer:
         model = stored_model(self._sql) if record and record.vectors else None
         if not (record and record.vectors and model and model.fingerprint == record.model):
             return ()
-        return (
-            record.vectors
-            if [len(v) for v in record.vectors] == [4 * model.dimensions] * count
-            else ()
-        )
+        sized = all(len(vector) == 4 * model.dimensions for vector in record.vectors)
+        return record.vectors if sized and len(record.vectors) == count else ()
 
     def index(self, row: Row, record: Record | None = None) -> None:
         """Make a text findable by keyword. Unless the record brings vectors, it waits for them."""
@@ -128,15 +121,8 @@ class Writer:
         for start, stop in chunk_spans(row.text):
             terms = index_terms(row.text[start:stop])
             if vault:
-                chunks.add(
-                    self._sql,
-                    row.key,
-                    start,
-                    stop,
-                    "",
-                    Place.SEALED,
-                    vault.seal_chunk(row.key, terms),
-                )
+                content = vault.seal_chunk(row.key, terms)
+                chunks.add(self._sql, row.key, start, stop, "", Place.SEALED, sealed=content)
             else:
                 keys.append(chunks.add(self._sql, row.key, start, stop, terms, Place.PENDING))
         if keys and (vectors := self._brought_vectors(record, len(keys))):
@@ -175,7 +161,7 @@ class Writer:
         row = self._placed(merged(old, record))._replace(**columns)
         vault, edited = self._vault(row), row.text != old.text
         resealed = (old.privacy in SEALED) != (row.privacy in SEALED)
-        revealed = old.privacy == Privacy.P0 != row.privacy
+        revealed = old.privacy == Privacy.P0 and row.privacy != Privacy.P0
         earlier = [(now, old.text)] if edited else []
         if resealed or revealed:
             earlier = self._workspace.keys.history(sql, old) + earlier

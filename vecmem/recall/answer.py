@@ -44,9 +44,8 @@ class Hit(Memory):
     def highlights(self) -> tuple[tuple[int, int], ...]:
         """Where the query's words stand in `passage`."""
         spans: list[tuple[int, int]] = []
-        for start, end in sorted(
-            term[1:3] for term in scan(self.passage, only=self.explanation.matched)
-        ):
+        terms = scan(self.passage, only=self.explanation.matched)
+        for start, end in sorted((term.start, term.end) for term in terms):
             if spans and start <= spans[-1][1]:
                 start, end = spans[-1][0], max(end, spans.pop()[1])
             spans.append((start, end))

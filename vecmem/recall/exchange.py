@@ -59,16 +59,11 @@ def partners(
     found = {}
     for key, (before, after) in around.items():
         earlier = (known.get(other) for other in before)
-        question = next(
-            (
-                row
-                for row in earlier
-                if not (row and key in agents and _speaker(row) == "assistant")
-            ),
-            None,
-        )
+        if key in agents:  # pass over the earlier turns of the same answer
+            earlier = (row for row in earlier if not (row and _speaker(row) == "assistant"))
+        question = next(earlier, None)
         role, other = _other_half(turns[key], question, known.get(after[0]) if after else None)
         if other:
-            cut = "…" * (len(other.text) > MAX_CHARACTERS)
+            cut = "…" if len(other.text) > MAX_CHARACTERS else ""
             found[key] = Partner(other.id, role, other.speaker, other.text[:MAX_CHARACTERS] + cut)
     return found

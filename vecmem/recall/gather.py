@@ -1,7 +1,7 @@
 """Collect the candidates for a query from every index, and have them scored.
 
-Cosines and postings are cheap, and rows are dear. So chunks are first ranked by a rough blend
-of the two, and only the best are fetched and scored in full.
+Fetching a row costs more than scoring a vector or a keyword. So chunks are first ranked by a
+rough blend of those two, and only the best are fetched and scored in full.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
     from vecmem.embedding.sealed import SealedIndex
 
-REACH = 3  # turns either side: two of context, for a neighbour as well
+REACH = 3  # turns fetched on each side, so that the next turn has its two of context as well
 _NOTES = 6  # candidates that are notes, however many turns rank above them
 
 
@@ -45,7 +45,7 @@ class Effort(NamedTuple):
 
     @classmethod
     def for_limit(cls, limit: int) -> Effort:
-        return cls(max(48, limit * 2), max(10, limit), max(16, limit))
+        return cls(blended=max(48, limit * 2), by_keyword=max(10, limit), in_context=max(16, limit))
 
 
 class Search:
@@ -73,7 +73,8 @@ class Search:
 
         archived = chunks.any_in(sql, Place.ARCHIVED)
         cold = effort.cold and archived
-        self._tables = [chunks.WORDS[place] for place in (Place.HOT, Place.ARCHIVED)[: 1 + cold]]
+        places = (Place.HOT, Place.ARCHIVED) if cold else (Place.HOT,)
+        self._tables = [chunks.WORDS[place] for place in places]
         self._postings = Postings(
             sql, self._tables, query.weights, sealed.holders if sealed else {}
         )
@@ -141,7 +142,7 @@ class Search:
     def _by_keyword(self) -> None:
         """Reaches what has no cosine at hand: all of it without a model, else cold or pending."""
         alone = self._vector is None
-        count = self._effort.by_keyword + self._effort.blended * alone
+        count = self._effort.by_keyword + (self._effort.blended if alone else 0)
         for scope, part in self._views():
             self._add(self._first_in_scope(self._ranked, count // part, scope))
         if (
@@ -158,13 +159,11 @@ class Search:
                 self._add(search.chunks_in_scope(self._sql, keys, self._scope, self._vector))
 
     def _best_of(self, keys: Keys, cosines: Floats, count: int, scope: Scope) -> list[Found]:
-        trust = max(self.query.readable, scoring.UNREADABLE_TRUST) * (
-            self._model.stretch if self._model else 1
-        )
+        stretch = self._model.stretch if self._model else 1
+        trust = max(self.query.readable, scoring.UNREADABLE_TRUST) * stretch
         shares = self._shares.of(keys)
-        rough = cosines * trust + scoring.KEYWORD * shares * scoring.completeness(
-            shares, self.query
-        )
+        keywords = scoring.KEYWORD * shares * scoring.completeness(shares, self.query)
+        rough = cosines * trust + keywords
         return self._first_in_scope(keys[np.argsort(-rough)], count, scope)
 
     def _hot_pools(self, vector: bytes, size: int, scope: Scope) -> Iterator[tuple[Keys, Floats]]:
@@ -180,15 +179,11 @@ class Search:
         found: list[Found] = []
         for keys, cosines in self._hot_pools(vector, count * self._effort.pool, scope):
             if self._sealed and self._sealed_cosines is not None:
-                keys, cosines = (
-                    np.append(keys, self._sealed.keys),
-                    np.append(cosines, self._sealed_cosines),
-                )
+                keys = np.append(keys, self._sealed.keys)
+                cosines = np.append(cosines, self._sealed_cosines)
             if self._archive:
-                keys, cosines = (
-                    np.append(keys, self._archive.keys),
-                    np.append(cosines, self._archive.cosines),
-                )
+                keys = np.append(keys, self._archive.keys)
+                cosines = np.append(cosines, self._archive.cosines)
             if len(found := self._best_of(keys, cosines, count, scope)) == count:
                 break
         return found
@@ -211,15 +206,9 @@ class Search:
             return
         if query.period:
             scope = scope._replace(until=min(scope.until or query.period.end, query.period.end))
-        speakers: list[str | None] = (
-            [scope.speaker] if scope.speaker or not query.speakers else [*sorted(query.speakers)]
-        )
-        for speaker in speakers:
-            self._add(
-                search.newest(
-                    self._sql, scope._replace(speaker=speaker), self._effort.blended, self._vector
-                )
-            )
+        named = [] if scope.speaker else sorted(query.speakers)
+        for view in [scope._replace(speaker=speaker) for speaker in named] or [scope]:
+            self._add(search.newest(self._sql, view, self._effort.blended, self._vector))
 
     def _neighbours(self, best: dict[int, Match]) -> dict[int, dict[int, int | None]]:
         """Fetch the turns around the most promising ones, and say which stands where."""
@@ -229,7 +218,8 @@ class Search:
         padding: list[int | None] = [None] * REACH
         anchors = [match.found.memory for match in turns[: self._effort.in_context]]
         for turn, (before, after) in search.around(self._sql, anchors, REACH).items():
-            line = [*[*before, *padding][REACH - 1 :: -1], turn, *[*after, *padding][:REACH]]
+            earlier, later = [*before, *padding][:REACH], [*after, *padding][:REACH]
+            line = [*reversed(earlier), turn, *later]
             for at, key in enumerate(line):
                 if key is not None:
                     beside = layout.setdefault(key, {})
@@ -246,11 +236,9 @@ class Search:
         self._by_keyword()
         self._by_blend()
         self._by_cues()
-        neighbours = (
-            self._neighbours(scoring.best_chunks(self._matches.values()))
-            if self._effort.in_context
-            else {}
-        )
+        neighbours = {}
+        if self._effort.in_context:
+            neighbours = self._neighbours(scoring.best_chunks(self._matches.values()))
         best = scoring.best_chunks(self._matches.values())
         return scoring.rank(
             best, neighbours, self.query, self.keywords, partial(is_relevant, query=self.query)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from vecmem.core.records import Place
 from vecmem.core.retention import retention
 from vecmem.recall.scoring import Match, Scored
 from vecmem.store import links, memories, search, uses
@@ -68,17 +69,14 @@ def newer_first(
     for found in search.openings(
         sql, {clash.newer for clash in clashes} - known.keys(), scope, None
     ):
-        if cold or found.place != "archived":
-            known.setdefault(
-                found.memory, Scored(Match(found, None, 0, 0, frozenset(), 0), 0, False)
-            )
+        if cold or found.place != Place.ARCHIVED:
+            match = Match(found, similarity=None, keyword=0, coverage=0, matched=frozenset(), own=0)
+            known.setdefault(found.memory, Scored(match, score=0, relevant=False))
     for _ in clashes:  # once for each link, so that a chain comes out in order
         moved = False
         for clash in clashes:
-            older, newer = (
-                chosen.get(clash.older),
-                chosen.get(clash.newer) or known.get(clash.newer),
-            )
+            older = chosen.get(clash.older)
+            newer = chosen.get(clash.newer) or known.get(clash.newer)
             if older and newer:
                 lift = (
                     older.score + _JUST_AHEAD - newer.score if older.score >= newer.score else 0.0

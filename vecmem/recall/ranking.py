@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
+from unicodedata import normalize
 
 from vecmem.core.errors import VecmemError
+from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place
 from vecmem.embedding import pending
 from vecmem.recall.gather import Effort, Search
@@ -30,6 +33,14 @@ class Ranking(NamedTuple):
     order: list[Scored]
     by_meaning: bool
     searched_archive: bool
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A passage to find the like of, and not a question to be read; with its vector, if stored."""
+
+    text: str
+    vector: bytes | None
 
 
 def ready_model(
@@ -59,26 +70,29 @@ def rank(
     sql: Sql,
     workspace: Workspace,
     model: Model | None,
-    text: str,
+    asked: str | Statement,
     scope: Scope,
     effort: Effort,
     now: float,
     notices: list[str],
     *,
     deep: bool = False,
-    literal: bool = False,
 ) -> Ranking:
-    """A `literal` text is a statement to find the like of, and not a question to be read."""
     if model and not is_active(sql, model.info.fingerprint):
-        notices.append("the model was switched just now, so this search is keyword-only")
+        switched = "the model was switched just now, so this search is keyword-only"
+        notices.append(coded(NoticeCode.KEYWORD_ONLY, switched))
         model = None
     multilingual, sealed = bool(model and model.info.multilingual), None
     if scope.levels:
         from vecmem.embedding.sealed import sealed_index
 
         sealed = sealed_index(sql, workspace)
-    if literal:
-        queries = [literal_query(text, multilingual)]
+    vectors: list[bytes] = []
+    if isinstance(asked, Statement):
+        queries = [literal_query(asked.text, multilingual)]
+        # Of a passage in mixed scripts only the readable words are looked for: another vector.
+        whole = queries[0].text.split() == normalize("NFC", asked.text).split()
+        vectors = [asked.vector] if model and asked.vector and whole else []
     else:
         seen = projects.names(sql).keys() if scope.projects is None else scope.projects
         speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
@@ -87,11 +101,11 @@ def rank(
             read_query(
                 part, weight, speakers=speakers, multilingual=multilingual, now=now, latest=latest
             )
-            for part, weight in parts(text)
+            for part, weight in parts(asked)
         ]
-    vectors: list[bytes] = []
     try:
-        vectors = model.embed([query.text for query in queries], query=not literal) if model else []
+        if model and not vectors:
+            vectors = model.embed([query.text for query in queries], query=isinstance(asked, str))
     except VecmemError as error:
         notices.append(keyword_only(error))
     info = model.info if model else None
@@ -101,13 +115,14 @@ def rank(
         for at, query in enumerate(queries)
     ]
     if not (vectors and effort.cold and chunks.any_in(sql, Place.ARCHIVED)):
-        return Ranking(_merged(searches), bool(vectors), False)
+        return Ranking(_merged(searches), by_meaning=bool(vectors), searched_archive=False)
     if not (deep or any(each.cold_match for each in searches)):
         order = _merged(searches)
         starved = scope.filtered and len(order) < effort.in_context
         if any(scored.relevant for scored in order) and not starved:
-            return Ranking(order, True, False)
+            return Ranking(order, by_meaning=True, searched_archive=False)
 
     from vecmem.archive.scan import scan
 
-    return Ranking(_merged(searches, scan(sql, workspace, vectors, notices)), True, True)
+    order = _merged(searches, scan(sql, workspace, vectors, notices))
+    return Ranking(order, by_meaning=True, searched_archive=True)

@@ -14,33 +14,28 @@ from vecmem.recall.query import Query
 from vecmem.store.search import Found
 from vecmem.text.stems import stem
 
-KEYWORD = 0.8  # beside a similarity's 1
+KEYWORD = 0.8  # the weight of the keyword score, where that of similarity is 1
 PARTIAL = 0.7  # how much of that is lost by matching next to nothing of the query
 K1, B, USUAL_LENGTH = 0.9, 0.4, 20  # bm25; the length is in terms
 UNSEEN_TERM = 0.6  # a word that no memory has says less than a rare one
 PRIOR_CHUNKS = 20  # keeps idf sensible in a store of three notes
 UNREADABLE_TRUST = 0.15
 
-# A turn's context, beside its own score's 1. A note is its own context.
+# The weights of a turn's context, where that of its own score is 1. Notes have no context.
 NEIGHBOURS = {-2: 0.1, -1: 0.4, 1: 0.2, 2: 0.1}
 NEARBY_WORDS, THREAD_WORDS, THREAD_BEST = 0.25, 0.3, 0.2
-_TOTAL = 1 + sum(NEIGHBOURS.values()) + THREAD_BEST + (NEARBY_WORDS + THREAD_WORDS) / 2
-SHORT_TURN = 0.02
-TURN = 0.8  # beside a note: among thousands of turns, one is always close by chance
+_ALL_WEIGHTS = 1 + sum(NEIGHBOURS.values()) + THREAD_BEST + (NEARBY_WORDS + THREAD_WORDS) / 2
+THREAD_K1 = 1.2  # bm25's k1 for the number of a thread's turns that hold a word
+SHORT_TURN, FULL_TURN = 0.02, 40  # a turn with fewer terms than FULL_TURN loses a little
+TURN = 0.8  # turns count less than notes, since among thousands one is always close by chance
 
 # Factors, so that they lift a match and never make one.
 SPEAKER, DATE, SAYS_WHEN = 0.25, 0.6, 0.15
 WITHOUT_SUBJECT = 0.5  # what they lift in "what happened yesterday?", whose words match nothing
-_TIME_TERMS = frozenset(
-    map(
-        stem,
-        [
-            *"yesterday today tonight tomorrow ago last next recently since week weekend month year".split(),
-            *MONTHS,
-        ],
-    )
+_TIME_WORDS = (
+    "yesterday today tonight tomorrow ago last next recently since week weekend month year"
 )
-
+_TIME_TERMS = frozenset(map(stem, [*_TIME_WORDS.split(), *MONTHS]))
 
 Share = TypeVar("Share", float, NDArray[np.float32])
 
@@ -94,17 +89,33 @@ class Scored(NamedTuple):
 
     def explain(self) -> Explanation:
         keywords, cosine = self.weight * KEYWORD * self.match.keyword, self.match.found.cosine
-        parts = (self.weight * self.match.own - keywords, keywords, *self[4:])
         return Explanation(
-            None if cosine is None else round(cosine, 4),
-            round(self.match.keyword, 4),
-            tuple(sorted(self.match.matched)),
-            *(round(part, 4) for part in parts),
+            cosine=None if cosine is None else round(cosine, 4),
+            bm25=round(self.match.keyword, 4),
+            matched=tuple(sorted(self.match.matched)),
+            meaning=round(self.weight * self.match.own - keywords, 4),
+            keywords=round(keywords, 4),
+            context=round(self.context, 4),
+            speaker=round(self.speaker, 4),
+            date=round(self.date, 4),
+            retention=round(self.retention, 4),
+            rerank=round(self.rerank, 4),
+            newer=round(self.newer, 4),
         )
 
 
 def idf(holders: float, chunks: int) -> float:
     return math.log(1 + (max(chunks - holders, 0) + PRIOR_CHUNKS + 0.5) / (holders + 0.5))
+
+
+def saturation(count: int, k1: float, length: float = 1.0) -> float:
+    """bm25's worth of `count` occurrences: 1 for one at the usual length, and never over k1 + 1."""
+    return count * (k1 + 1) / (count + k1 * length)
+
+
+def brevity(terms: int) -> float:
+    """What a short turn loses: "yes" is close to many questions and answers none."""
+    return SHORT_TURN * math.log((1 + FULL_TURN) / (1 + min(terms, FULL_TURN)))
 
 
 def weigh(query: Query, holders: Mapping[str, float], chunks: int) -> Keywords:
@@ -128,18 +139,14 @@ def completeness(coverage: Share, query: Query) -> Share:
 
 
 def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float], float]) -> Match:
-    shares = (
-        keywords.for_notes
-        if found.thread is None and found.speaker not in query.speakers
-        else keywords.for_turns
-    )
+    as_note = found.thread is None and found.speaker not in query.speakers
+    shares = keywords.for_notes if as_note else keywords.for_turns
     terms = found.terms.split()
     matched = frozenset(shares.keys() & terms)
-    damping = K1 * (1 - B + B * len(terms) / USUAL_LENGTH)
+    length = 1 - B + B * len(terms) / USUAL_LENGTH
     keyword = coverage = 0.0
     for term in matched:
-        count = terms.count(term)
-        keyword += shares[term] * count * (K1 + 1) / (count + damping)
+        keyword += shares[term] * saturation(terms.count(term), K1, length)
         coverage += shares[term]
     keyword *= completeness(coverage, query)
     if found.cosine is None:
@@ -164,11 +171,7 @@ def cues(found: Found, query: Query) -> tuple[float, float]:
     """The factors for a named speaker, and for a named or asked-for date."""
     speaker = SPEAKER if found.speaker in query.speakers else 0.0
     date = DATE * query.period.closeness(found.created_at) if query.period else 0.0
-    if (
-        query.asks_when
-        and found.thread is not None
-        and not _TIME_TERMS.isdisjoint(found.terms.split())
-    ):
+    if query.asks_when and found.thread is not None and _TIME_TERMS & set(found.terms.split()):
         date += SAYS_WHEN
     return speaker, date
 
@@ -187,7 +190,7 @@ def _thread_scores(
                 seen[term] = seen.get(term, 0) + 1
     return {
         thread: THREAD_BEST * peaks[thread]
-        + THREAD_WORDS * sum(shares[term] * n * 2.2 / (n + 1.2) for term, n in seen.items())
+        + THREAD_WORDS * sum(shares[term] * saturation(n, THREAD_K1) for term, n in seen.items())
         for thread, seen in counts.items()
     }
 
@@ -205,8 +208,8 @@ def _in_context(
         neighbour = turn if key is None else best.get(key)
         total += weight * (neighbour.own if neighbour else turn.own / 3)
         words |= neighbour.matched if neighbour else frozenset()
-    brevity = SHORT_TURN * math.log(41 / (1 + min(turn.found.terms.count(" ") + 1, 40)))
-    return total + NEARBY_WORDS * sum(shares[term] for term in words) - brevity * _TOTAL
+    penalty = brevity(turn.found.terms.count(" ") + 1) * _ALL_WEIGHTS
+    return total + NEARBY_WORDS * sum(shares[term] for term in words) - penalty
 
 
 def rank(
@@ -222,7 +225,7 @@ def rank(
         found, base = candidate.found, candidate.own
         if found.thread is not None:
             in_context = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
-            base = TURN * max(0.0, in_context + threads[found.project, found.thread]) / _TOTAL
+            base = TURN * max(0.0, in_context + threads[found.project, found.thread]) / _ALL_WEIGHTS
         if not query.subject and (query.period or query.speakers):
             base = WITHOUT_SUBJECT + base / 4
         lifted = query.weight * base

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from vecmem.core import clock, fields
 from vecmem.core.errors import from_os_error, invalid
+from vecmem.core.home import unused_path
 from vecmem.core.records import CURRENT, SEALED, Kind, Privacy, ProjectChoice
 from vecmem.core.repositories import find_repository
 from vecmem.memories.memory import Memory, load
@@ -54,11 +54,9 @@ def import_brief(
     workspace: Workspace, source: str, brief: object, project: ProjectChoice
 ) -> Stored:
     try:
-        parsed = (
-            json.loads(brief)
-            if isinstance(brief, str) and brief.lstrip()[:1] in ("{", "[")
-            else brief
-        )
+        parsed = brief
+        if isinstance(brief, str) and brief.lstrip().startswith(("{", "[")):
+            parsed = json.loads(brief)
         text = parsed if isinstance(parsed, str) else "\n".join(_outline(parsed))
     except (ValueError, RecursionError):  # prose may start with a bracket too
         text = str(brief)
@@ -99,10 +97,7 @@ def _quote(memory: Memory) -> str:
 def _write(folder: Path, stem: str, content: str) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for number in itertools.count(1):
-            path = folder / f"{stem}{f'-{number}' * (number > 1)}.md"
-            if not path.exists():
-                break
+        path = unused_path(folder, stem, ".md")
         with path.open("x", encoding="utf-8") as file:
             file.write(content)
     except OSError as error:
@@ -113,22 +108,16 @@ def _write(folder: Path, stem: str, content: str) -> Path:
 def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence[str]) -> Handoff:
     now, root = clock.now(), _root(workspace)
     summary, secrets = mask_secrets(fields.text("summary", summary).strip())
-    heading = one_line(
-        mask_secrets(fields.name("title", title))[0]
-        if title
-        else summary.lstrip("# ").splitlines()[0],
-        80,
-    )
+    title = title and mask_secrets(fields.name("title", title))[0]
+    heading = one_line(title or summary.lstrip("# ").splitlines()[0], 80)
     if len(ids) > 100:
         raise invalid(f"a handoff names at most 100 memories, got {len(ids)}")
     with workspace.db.read() as sql:
         keys = dict.fromkeys(projects.resolve(sql, workspace.folder, id, CURRENT).key for id in ids)
         named = load(sql, workspace, list(keys), now)
 
-    when, slug = (
-        clock.moment(now),
-        "-".join(re.findall(r"[^\W_]+", heading.lower())[:8])[:48].strip("-"),
-    )
+    when = clock.moment(now)
+    slug = "-".join(re.findall(r"[^\W_]+", heading.lower())[:8])[:48].strip("-")
     sections = [f"# Handoff: {heading}\n\n{when:%Y-%m-%d %H:%M} UTC\n\n{printable(summary)}\n"]
     sections += ["## Memories\n", *map(_quote, named)] if named else []
     path = _write(root / FOLDER, f"{when:%Y-%m-%d-%H%M%S}-{slug or 'handoff'}", "\n".join(sections))

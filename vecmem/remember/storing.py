@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from vecmem.archive.revive import revive
+from vecmem.archive.unpacking import revive
 from vecmem.conflicts import detection, settling
 from vecmem.conflicts.detection import Contradiction
 from vecmem.core import clock, fields
@@ -54,27 +54,15 @@ class _Plan(NamedTuple):
     masked: list[str]
 
 
-def _existing(known: Recogniser, record: Record, project: int | None) -> Row | None:
-    if project is None:
-        return None
-    if row := known.by_name(record, project):
-        return row
-    if record.thread is not None and record.position is None:
-        return None  # a new turn, though its words were said before
-    return next((row for row in known.alike(record, project) if same_words(row, record)), None)
-
-
 def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Plan:
     if record.project is CURRENT:
         project = projects.current(sql, workspace.folder)
+    elif record.project is None:
+        project = project_table.GLOBAL
     else:
-        project = (
-            project_table.GLOBAL
-            if record.project is None
-            else project_table.by_name(sql, record.project)
-        )
+        project = project_table.by_name(sql, record.project)
     known = Recogniser(sql, workspace)
-    old = _existing(known, record, project)
+    old = None if project is None else known.for_store(record, project)
     if old and old.sealed:
         raise locked_error()
     if not record.text:
@@ -84,18 +72,15 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
             )
         record = replace(record, text=old.text)
     masked: list[str] = []
-    if (
-        old
-        and old.privacy == Privacy.P0
-        and record.privacy not in (None, Privacy.P0)
-        and not private
-    ):
+    was_secret = old is not None and old.privacy == Privacy.P0
+    if old and was_secret and record.privacy not in (None, Privacy.P0) and not private:
         raise VecmemError(
             "private", f"{quoted(old.id)} is P0", "lower it with `vecmem privacy ID LEVEL`"
         )
-    if not (old and old.privacy == Privacy.P0 and record.privacy is None):
+    if not (was_secret and record.privacy is None):
         record, masked = writing.without_secrets(record)
-    old = old or (_existing(known, record, project) if masked else None)
+    if masked and not old and project is not None:
+        old = known.for_store(record, project)
     if old and record.id is None and same_words(old, record):
         record = replace(record, text=old.text)
     return _Plan(record, project, old, masked)
@@ -148,9 +133,8 @@ def _read_directives(record: Record) -> tuple[Record, bool]:
     text, directives = take_directives(record.text)
     if FORGET in directives and (KEEP in directives or record.pinned):
         raise invalid(f"a memory cannot be both pinned and #{FORGET}", "choose one")
-    return replace(
-        record, text=text, pinned=KEEP in directives or record.pinned
-    ), FORGET in directives
+    pinned = KEEP in directives or record.pinned
+    return replace(record, text=text, pinned=pinned), FORGET in directives
 
 
 def store(
@@ -174,19 +158,15 @@ def store(
     with workspace.db.read() if dry_run else workspace.db.write() as sql:
         plan = _plan(sql, workspace, record, private)
         outcome = _outcome(plan, forget)
-        replaced = (
-            None
-            if supersedes is None
-            else settling.to_replace(sql, workspace, supersedes, record.project)
-        )
+        replaced = None
+        if supersedes is not None:
+            replaced = settling.to_replace(sql, workspace, supersedes, record.project)
         row = plan.old if dry_run else _write(sql, workspace, plan, forget, now, notices)
         if replaced and row:
             settling.mark_superseded(sql, replaced, row, now, dry_run=dry_run)
-        name = (
-            projects.current_name(sql, workspace.folder)
-            if record.project is CURRENT
-            else record.project
-        )
+        name = record.project
+        if name is CURRENT:
+            name = projects.current_name(sql, workspace.folder)
     embedded = bool(row and not dry_run and _finish(workspace, row, notices, progress))
 
     warnings: list[Contradiction] = []

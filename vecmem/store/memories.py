@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from vecmem.store.database import Sql, column, keys_json, one, rows
@@ -62,7 +63,8 @@ def encode_tags(tags: Iterable[str]) -> str:
 
 
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in Row._fields)} FROM memories m"
-_WRITTEN = Row._fields[1:]
+_WRITTEN = [name for name in Row._fields if name != "key"]
+_written = attrgetter(*_WRITTEN)
 _INSERT = f"INSERT INTO memories ({', '.join(_WRITTEN)}) VALUES ({', '.join('?' * len(_WRITTEN))})"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _WRITTEN)} WHERE key = ?"
 ORDERS = {
@@ -160,12 +162,12 @@ def next_position(sql: Sql, project: int, thread: str) -> int:
 
 
 def insert(sql: Sql, row: Row) -> int:
-    sql.execute(_INSERT, row[1:])
+    sql.execute(_INSERT, _written(row))
     return sql.last_insert_rowid()
 
 
 def update(sql: Sql, row: Row) -> None:
-    sql.execute(_UPDATE, (*row[1:], row.key))
+    sql.execute(_UPDATE, (*_written(row), row.key))
 
 
 def mark(sql: Sql, key: int, **columns: float | bytes | None) -> None:

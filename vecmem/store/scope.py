@@ -33,7 +33,7 @@ class Scope(NamedTuple):
 
     def where(self) -> tuple[str, dict[str, Any]]:
         """The condition and its named parameters."""
-        parts = [f"m.forgotten_at IS {'NOT ' * self.forgotten}NULL"]
+        parts = ["m.forgotten_at IS NOT NULL" if self.forgotten else "m.forgotten_at IS NULL"]
         values: dict[str, Any] = {}
         here = "0, m.project"
         if self.projects is not None:
@@ -56,7 +56,7 @@ class Scope(NamedTuple):
                 values[name] = getattr(self, name)
                 parts.append(f"{test} :{name}")
         if self.turns is not None:
-            parts.append(f"m.thread IS {'NOT ' * self.turns}NULL")
+            parts.append("m.thread IS NOT NULL" if self.turns else "m.thread IS NULL")
         if self.pinned:
             parts.append("m.pinned")
 

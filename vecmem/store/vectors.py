@@ -74,7 +74,7 @@ def rebuild(sql: Sql) -> None:
     if centre is None:
         return
     meta.new_hot_edition(sql)
-    bits = -(-len(centre) // 32) * 8
+    bits = math.ceil(len(centre) / 32) * 8  # one for each float32, in whole bytes
     sql.execute("DROP TABLE IF EXISTS hot_index")
     # Notes have a partition of their own, so that they can be searched without the chatter.
     columns = f"turn integer partition key, bits bit[{bits}], project integer"

@@ -9,13 +9,14 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from vecmem.archive.unpacking import read_vectors
 from vecmem.core.clock import moment
 from vecmem.core.errors import invalid
 from vecmem.core.home import replacing
 from vecmem.core.jsonable import dumps
-from vecmem.core.records import CURRENT, Place, Privacy, ProjectChoice
+from vecmem.core.records import CURRENT, Privacy, ProjectChoice
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import chunks, links, memories, tombstones, uses, vectors
+from vecmem.store import chunks, links, memories, tombstones, uses
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -107,11 +108,7 @@ def _add_links(sql: Sql, records: dict[int, Json], names: dict[int, str | None])
 
 def _add_vectors(sql: Sql, home: Path, records: dict[int, Json]) -> None:
     model, pieces = stored_model(sql), chunks.of_memories(sql, records)
-    found = vectors.fetch(sql, [chunk.key for chunk in pieces])
-    if cold := [chunk for chunk in pieces if chunk.place == Place.ARCHIVED]:
-        from vecmem.archive.revival import read_vectors
-
-        found |= read_vectors(sql, home, cold)
+    found = read_vectors(sql, home, pieces)
     incomplete = {chunk.memory for chunk in pieces if chunk.key not in found}
     for chunk in pieces:
         if model and chunk.memory not in incomplete:
@@ -139,8 +136,8 @@ class Records:
         """What has been given so far, and what was not."""
         counts = self._counts
         reasons = {
-            "P0": "P0, which is never exported",
-            "P1": "P1, which needs --include-sensitive",
+            Privacy.P0: "P0, which is never exported",
+            Privacy.P1: "P1, which needs --include-sensitive",
             "forgotten": "forgotten",
         }
         notices = [

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from vecmem.archive.revive import revive
 from vecmem.archive.scrub import try_to_scrub
+from vecmem.archive.unpacking import revive
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record
@@ -20,7 +20,7 @@ from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.text.safe import one_line
-from vecmem.transfer.merging import Merger, Source
+from vecmem.transfer.merging import Merger, Seen
 from vecmem.workspace import projects
 from vecmem.workspace.model import multilingual_advice
 from vecmem.workspace.workspace import Workspace
@@ -87,7 +87,7 @@ class _Import:
         self.secrets: list[str] = []
         self.preview: list[str] = []
         self.updated: list[int] = []
-        self._source = Source("")
+        self._seen = Seen("")
         self._projects: dict[ProjectChoice, int] = {}
         self._markers: list[Marker] = []
         self._linked: list[tuple[int, int, Past]] = []
@@ -103,8 +103,8 @@ class _Import:
         merger = Merger(sql, self._workspace, self._now, self.notices)
         self._projects.clear()  # a dry run has undone the last batch's
         for content, source, line in batch:
-            if source != self._source.name:
-                self._source = Source(source)
+            if source != self._seen.name:
+                self._seen = Seen(source)
             if isinstance(content, Record):
                 try:
                     self._record(sql, merger, content, line)
@@ -123,27 +123,20 @@ class _Import:
                         Problem(source, line, content.code, content.message, content.hint)
                     )
 
-    def _rehearse(self, merger: Merger, record: Record) -> tuple[Record, bool]:
-        """A dry run makes no key, and must itself remember the batches that it undoes."""
-        seen = record.project, merger.stamp(record)
-        repeated = seen in self._rehearsed and (
-            record.thread is None or record.source_key is not None
-        )
-        self._rehearsed.add(seen)
-        return (replace(record, privacy=None) if record.privacy in SEALED else record), repeated
-
     def _record(self, sql: Sql, merger: Merger, given: Record, line: int | None) -> None:
         record, secrets = writing.without_secrets(given)
         project = self._project(sql, record.project)
-        self._source.refuse_repeat(record, project, line)
-        record, repeated = self._rehearse(merger, record) if self._dry_run else (record, False)
-        outcome, row = (
-            ("skipped", None) if repeated else merger.merge(record, project, self._source)
-        )
+        self._seen.refuse_repeat(record, project, line)
+        if self._dry_run and merger.known.repeats(record, self._rehearsed):
+            self.counts["skipped"] += 1
+            return
+        if self._dry_run and record.privacy in SEALED:
+            record = replace(record, privacy=None)  # a dry run must not make a key
+        outcome, row = merger.merge(record, project, self._seen)
         self.counts[outcome] += 1
         if outcome == "skipped" or row is None:
             return
-        self.sources[self._source.name] += 1
+        self.sources[self._seen.name] += 1
         self.secrets += secrets
         if self._dry_run and len(self.preview) < PREVIEW and given.privacy not in SEALED:
             self.preview.append(one_line(record.text, 120))
@@ -166,12 +159,8 @@ class _Import:
                 for row in memories.by_keys(sql, [key]):
                     self._link(sql, row, own, past)
             for project, salt, mark, at in self._markers:
-                tombstones.add(
-                    sql,
-                    tombstones.Tombstone(
-                        salt, mark, self._project(sql, project), clock.seconds(at)
-                    ),
-                )
+                key, when = self._project(sql, project), clock.seconds(at)
+                tombstones.add(sql, tombstones.Tombstone(salt, mark, key, when))
 
     def _link(self, sql: Sql, row: Row, own: int, past: Past) -> None:
         for link in past.superseded_by:

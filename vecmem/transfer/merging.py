@@ -1,22 +1,21 @@
-"""Decide what one imported record is to the store: new, an edit, or known already."""
+"""Apply one imported record to the store: create it, edit its memory, or skip it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from vecmem.core import clock, fields
+from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import SEALED, Record
 from vecmem.memories import writer as writing
-from vecmem.memories.identity import Recogniser, has_own_id, same_words
-from vecmem.privacy.digests import digest
+from vecmem.memories.identity import Recogniser, has_own_id
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.workspace.workspace import Workspace
 
 
 @dataclass
-class Source:
+class Seen:
     """What has been seen so far in the file being read."""
 
     name: str
@@ -43,54 +42,27 @@ class Merger:
 
     def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
         self._sql, self._keys = sql, workspace.keys
-        self._known, self._writer = (
-            Recogniser(sql, workspace),
-            writing.Writer(sql, workspace, now, notices),
-        )
+        self.known = Recogniser(sql, workspace)
+        self._writer = writing.Writer(sql, workspace, now, notices)
 
-    def stamp(self, record: Record) -> bytes:
-        given = (
-            f"{name}={value}"
-            for name in fields.RECORD_FIELDS
-            if name != "project" and (value := getattr(record, name)) is not None
-        )
-        return digest(self._known.salt, tuple(given))
-
-    def _existing(self, record: Record, project: int, source: Source) -> tuple[Row | None, bool]:
-        """The memory that a record is, and whether the record names it or only repeats it."""
-        if row := self._known.by_name(record, project):
-            return row, True
-        for row in self._known.alike(record, project):
-            if record.thread is not None:
-                # A speaker may say "ok" twice: each line of a file stands for another turn.
-                if record.position is not None or row.key not in source.claimed:
-                    return row, False
-            elif (
-                record.source_key is None or same_words(row, record) or row.forgotten_at is not None
-            ):
-                return row, False
-        return None, False
-
-    def merge(self, record: Record, project: int, source: Source) -> tuple[str, Row | None]:
+    def merge(self, record: Record, project: int, seen: Seen) -> tuple[str, Row | None]:
         """The outcome (created, updated or skipped), and the memory unless it was purged."""
-        if self._known.was_purged(record, project):
+        if self.known.was_purged(record, project):
             return "skipped", None
-        row, named = self._existing(record, project, source)
+        row, named = self.known.for_import(record, project, seen.claimed)
         thread = project, record.thread or ""
         if row is None:
-            after = source.positions.get(thread)
+            after = seen.positions.get(thread)
             position = None if after is None or record.thread is None else after + 1
-            marks = {"identity": self._known.identity(record), "imported": self.stamp(record)}
-            outcome, row = (
-                "created",
-                self._writer.create(record, project, position=position, **marks),
-            )
+            marks = {"identity": self.known.identity(record), "imported": self.known.stamp(record)}
+            row = self._writer.create(record, project, position=position, **marks)
+            outcome = "created"
         else:
             outcome = self._update(row, record, named)
         if row.thread is not None and row.position is not None:
-            source.positions[thread] = row.position
+            seen.positions[thread] = row.position
             if not has_own_id(record):
-                source.claimed.add(row.key)
+                seen.claimed.add(row.key)
         return outcome, row
 
     def _is_outdated(self, row: Row, record: Record) -> bool:
@@ -101,10 +73,9 @@ class Merger:
         return record.text in (row.text, *(text for _, text in self._keys.history(self._sql, row)))
 
     def _update(self, row: Row, record: Record, named: bool) -> str:
-        stamp = self.stamp(record)
-        if (
-            record.privacy and record.privacy >= row.privacy
-        ):  # a file may raise a level, never lower it
+        stamp = self.known.stamp(record)
+        # A file may raise a level but never lower it. P0, the highest, sorts first.
+        if record.privacy and record.privacy >= row.privacy:
             record = replace(record, privacy=None)
         if row.sealed:
             return "skipped"

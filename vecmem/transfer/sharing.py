@@ -4,28 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
+from vecmem.core.records import Privacy
 from vecmem.text.personal import mask_personal
 
 # The owner's business: earlier wordings, habits of use, and reasons that quote other memories.
 _WITHHELD = ("history", "use_log", "uses", "conflicts", "entered_at", "touched_at", "edited_at")
-_MASKED = ("text", "speaker", "source", "file")
-_NAMES = ("id", "source_key", "thread")
+_MASKED = ("text", "speaker", "source", "file", "id", "source_key", "thread")
 
 
 def shared(record: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     """The record to pass on, and whether anything in it was masked."""
     record = {name: value for name, value in record.items() if name not in _WITHHELD}
-    if record["privacy"] != "P2":
+    if record["privacy"] != Privacy.P2:
         return record, False
-    masked = record | {
-        name: mask_personal(record[name]) for name in (*_MASKED, *_NAMES) if name in record
-    }
+    masked = record | {name: mask_personal(record[name]) for name in _MASKED if name in record}
     masked["tags"] = [mask_personal(tag) for tag in record["tags"]]
     if masked == record:
         return record, False
     # Two masked names could be one, and a vector gives its text away.
-    dropped = [name for name in _NAMES[:2] if masked.get(name) != record.get(name)] + [
-        "vectors",
-        "model",
-    ]
+    renamed = [name for name in ("id", "source_key") if masked.get(name) != record.get(name)]
+    dropped = [*renamed, "vectors", "model"]
     return {name: value for name, value in masked.items() if name not in dropped}, True

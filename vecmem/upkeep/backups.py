@@ -14,7 +14,7 @@ from typing import NamedTuple
 from vecmem.archive import folder
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError, from_os_error
-from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, replacing, sync
+from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, replacing, sync, unused_path
 from vecmem.store import copying, memories
 from vecmem.workspace.own_files import refuse_own_files
 from vecmem.workspace.workspace import Workspace
@@ -41,9 +41,7 @@ def _scratch(home: Path, prefix: str) -> Iterator[Path]:
 
 
 def _unused_name(place: Path, stem: str, suffix: str) -> Path:
-    stem += f"-{clock.moment(clock.now()):%Y%m%d-%H%M%S}"
-    names = (place / f"{stem}{f'-{n}' * (n > 1)}{suffix}" for n in range(1, 100_000))
-    return next(path for path in names if not path.exists())
+    return unused_path(place, f"{stem}-{clock.moment(clock.now()):%Y%m%d-%H%M%S}", suffix)
 
 
 def _write(workspace: Workspace, path: Path) -> Backup:
@@ -62,7 +60,7 @@ def _write(workspace: Workspace, path: Path) -> Backup:
                     bundle.write(workspace.home / name, name)
                 elif name != CONFIG:
                     notices.append(f"{name} is missing; `vecmem check --repair` rebuilds it")
-    return Backup(path, count, path.stat().st_size, None, notices)
+    return Backup(path, count, path.stat().st_size, replaced=None, notices=notices)
 
 
 def backup(workspace: Workspace, path: Path, force: bool) -> Backup:

@@ -66,9 +66,9 @@ class _Inspection:
         self.faults: list[Fault] = []
         self.notices: list[str] = []
         self.memories = 0
-        self.miscut: list[int] = []  # memories
-        self.lost: set[int] = set()  # chunks
-        self.were_archived: set[int] = set()  # memories
+        self.miscut: list[int] = []  # memories whose chunks do not match their text
+        self.lost: set[int] = set()  # chunks whose vectors must be made again
+        self.were_archived: set[int] = set()  # memories to archive again afterwards
         parts: dict[str, Callable[[Sql], None]] = {
             "database": self._database,
             "chunks": self._chunks,

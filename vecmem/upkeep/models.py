@@ -60,16 +60,8 @@ def list_models(workspace: Workspace) -> list[ModelEntry]:
     for name in dict.fromkeys([*catalogue.CATALOGUE, *known]):
         (role, source, about), ready = known[name], _on_disk(name)
         judging = ready and (role is Role.RERANK or workspace.config.use_nli)
-        entries.append(
-            ModelEntry(
-                name,
-                role,
-                source,
-                ready,
-                name == current if role is Role.EMBEDDING else judging,
-                about,
-            )
-        )
+        active = name == current if role is Role.EMBEDDING else judging
+        entries.append(ModelEntry(name, role, source, installed=ready, active=active, about=about))
     return entries
 
 
@@ -122,10 +114,8 @@ def _stage(workspace: Workspace, model: Model, progress: Progress | None) -> int
     """Embed every plain chunk beside the old vectors, which go on serving recall."""
     with workspace.db.write() as sql:
         staging.begin(sql, model.info.fingerprint)
-        due, total = (
-            staging.missing(sql),
-            chunks.count(sql, Place.HOT, Place.ARCHIVED, Place.PENDING),
-        )
+        due = staging.missing(sql)
+        total = chunks.count(sql, Place.HOT, Place.ARCHIVED, Place.PENDING)
     for start in range(0, len(due), pending.BATCH):
         if progress:
             progress("Embedding", total - len(due) + start, total)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.archive import folder, packing
-from vecmem.archive.revive import revive
+from vecmem.archive.unpacking import revive
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.locks import lock
@@ -93,7 +93,13 @@ def prune(
         with workspace.db.read() as sql:
             untidy = packing.untidy_files(sql, small_too=True)
         return Pruned(
-            len(due.to_archive), len(due.to_revive), len(untidy), 0, True, due.ids, notices
+            archived=len(due.to_archive),
+            revived=len(due.to_revive),
+            compacted=len(untidy),
+            freed_bytes=0,
+            dry_run=True,
+            ids=due.ids,
+            notices=notices,
         )
     pending.embed_pending(workspace, notices, progress)
     with folder.changing(workspace):
@@ -106,7 +112,7 @@ def prune(
             if archived:
                 meta.put(sql, meta.MOVED_OUT, (meta.get(sql, meta.MOVED_OUT) or 0) + archived)
         freed = _reclaim(workspace, notices)
-    return Pruned(archived, revived, compacted, freed, False, due.ids, notices)
+    return Pruned(archived, revived, compacted, freed, dry_run=False, ids=due.ids, notices=notices)
 
 
 def is_due(workspace: Workspace) -> bool:

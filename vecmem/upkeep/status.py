@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from vecmem.core import clock, retention
 from vecmem.core.home import ARCHIVE, DATABASE
+from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place, Tier
 from vecmem.core.retention import Standing
 from vecmem.privacy.keyslot import locked_notice
@@ -22,9 +23,8 @@ from vecmem.workspace import projects
 from vecmem.workspace.model import multilingual_advice, stored_model
 from vecmem.workspace.visibility import locked_count
 from vecmem.workspace.workspace import Workspace
-from vecmem_models import catalogue
 from vecmem_models.errors import ModelError
-from vecmem_models.locate import canonical, locate
+from vecmem_models.locate import locate
 
 SOON_DAYS = 14
 LISTED = 5
@@ -78,32 +78,30 @@ def _size(paths: Iterable[Path]) -> int:
 
 
 def _model_state(sql: Sql, workspace: Workspace, attention: list[str]) -> ModelState:
-    stored, named = stored_model(sql), workspace.models.named
-    name = canonical(named) if named else stored.name if stored else catalogue.DEFAULT.name
+    stored = stored_model(sql)
+    name = workspace.models.wanted(stored)
     try:
         found = locate(name).fingerprint
     except ModelError as error:
-        attention.append(f"recall is keyword-only: {error.message} ({error.hint})")
-        return ModelState(name, stored and stored.fingerprint, False)
+        notice = f"recall is keyword-only: {error.message} ({error.hint})"
+        attention.append(coded(NoticeCode.KEYWORD_ONLY, notice))
+        return ModelState(name, stored and stored.fingerprint, available=False)
     if stored and stored.fingerprint != found:
         attention.append(f"{name} did not make this store's vectors: run `vecmem model use {name}`")
-    return ModelState(
-        stored.name if stored else name, stored.fingerprint if stored else found, True
-    )
+    if stored:
+        name, found = stored.name, stored.fingerprint
+    return ModelState(name, found, available=True)
 
 
 def _upkeep(sql: Sql, home: Path, pending: int, unpruned: int) -> list[str]:
     missing = sum(not (home / ARCHIVE / file.name).is_file() for file in archives.every(sql))
+    switching, purging = meta.get(sql, meta.STAGED), meta.get(sql, meta.SCRUB_DUE)
     notes = {
-        "a switch of models is unfinished: run `vecmem model use` again": meta.get(
-            sql, meta.STAGED
-        ),
+        "a switch of models is unfinished: run `vecmem model use` again": switching,
         f"{missing} archive files are missing: run `vecmem check --repair`": missing,
         f"{pending:,} memories wait to be embedded: run `vecmem init`": pending,
         f"{unpruned:,} cold memories are still in the hot index: run `vecmem prune`": unpruned,
-        "a purged memory is not yet wiped from disk: close other readers": meta.get(
-            sql, meta.SCRUB_DUE
-        ),
+        "a purged memory is not yet wiped from disk: close other readers": purging,
     }
     return [note for note, applies in notes.items() if applies]
 
@@ -147,10 +145,13 @@ def status(workspace: Workspace) -> Status:
                 soon[key] = standing
         attention = _upkeep(sql, home, places[Place.PENDING], counts["unpruned"])
         conflicts, locked = len(links.clashes(sql)), locked_count(sql, workspace)
-        attention += [
-            f"open conflicts: {conflicts:,}; see `vecmem conflicts --all-projects`"
-        ] * bool(conflicts)
-        attention += [locked_notice(locked)] * bool(locked) + multilingual_advice(sql)
+        if conflicts:
+            attention.append(
+                f"open conflicts: {conflicts:,}; see `vecmem conflicts --all-projects`"
+            )
+        if locked:
+            attention.append(locked_notice(locked))
+        attention += multilingual_advice(sql)
         return Status(
             home=home,
             project=projects.current_name(sql, workspace.folder),

@@ -30,7 +30,7 @@ RETRY_DOWNLOAD_SECONDS = 300
 
 
 class ModelInfo(NamedTuple):
-    """What the store remembers of its model. calibration.py explains the figures."""
+    """What the store remembers of its model. vecmem_models/calibration.py explains the figures."""
 
     name: str
     fingerprint: str
@@ -130,7 +130,7 @@ class ModelSlot:
     """Loads the store's model once, and again if another process switches it."""
 
     def __init__(self, named: str | None, download: bool) -> None:
-        self.named = named
+        self._named = named
         self._download = download
         self._lock = threading.Lock()
         self._loaded: Model | None = None
@@ -146,11 +146,17 @@ class ModelSlot:
                 self._loaded = self._load(db, stored, download and self._download)
             return self._loaded
 
-    def unattached(self) -> Model:
-        """A model for texts that are in no store."""
+    def wanted(self, stored: ModelInfo | None) -> str:
+        """The name of the model to load: the one asked for, else the store's, else the default."""
         from vecmem_models.locate import canonical
 
-        name = canonical(self.named or catalogue.DEFAULT.name)
+        if self._named:
+            return canonical(self._named)
+        return stored.name if stored else catalogue.DEFAULT.name
+
+    def unattached(self) -> Model:
+        """A model for texts that are in no store."""
+        name = self.wanted(stored=None)
         with model_errors():
             return self._loaded or measure(name, self._locate(name, download=False))[0]
 
@@ -181,15 +187,7 @@ class ModelSlot:
             raise
 
     def _load(self, db: Database, stored: ModelInfo | None, download: bool) -> Model:
-        from vecmem_models.locate import canonical
-
-        name = (
-            canonical(self.named)
-            if self.named
-            else stored.name
-            if stored
-            else catalogue.DEFAULT.name
-        )
+        name = self.wanted(stored)
         folder = self._locate(name, download)
         from vecmem_models.embedder import Embedder
 

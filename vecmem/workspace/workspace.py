@@ -9,6 +9,7 @@ from pathlib import Path
 from vecmem.core.config import Config, load_config, write_default_config
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import CONFIG, DATABASE, make_folder
+from vecmem.core.notices import NoticeCode, coded
 from vecmem.privacy.keyslot import KeySlot
 from vecmem.store.database import Database
 from vecmem.workspace.model import Model, ModelSlot
@@ -78,6 +79,5 @@ class Workspace:
 
 
 def keyword_only(error: VecmemError) -> str:
-    return f"no embedding model, so recall is keyword-only: {error.message}" + (
-        f" ({error.hint})" if error.hint else ""
-    )
+    cause = f"{error.message} ({error.hint})" if error.hint else error.message
+    return coded(NoticeCode.KEYWORD_ONLY, f"no embedding model, so recall is keyword-only: {cause}")

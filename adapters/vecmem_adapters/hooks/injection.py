@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmem import Vecmem
+from vecmem.core.notices import NoticeCode, has_code
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.names import START
 
@@ -51,7 +52,7 @@ def _memories(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, st
             holding=_holding(payload),
         )
     for notice in found.notices:
-        if "keyword-only" in notice:
+        if has_code(notice, NoticeCode.KEYWORD_ONLY):
             attempt.failed(notice)
     return found.context
 

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from vecmem.core import clock
 from vecmem.core.records import Kind, ProjectChoice
 from vecmem.formats.items import Item, to_item
+from vecmem.text.sameness import comparable, likeness, vocabulary
 from vecmem.text.secrets import mask_secrets
 from vecmem_adapters.readers.reading import Reading, Source
-from vecmem_adapters.readers.speech import comparable, parts
+from vecmem_adapters.readers.speech import parts
 
 if TYPE_CHECKING:
     from vecmem import Memory
@@ -31,20 +32,6 @@ class Note(NamedTuple):
     line: int | None = None
 
 
-def _words(text: str) -> set[str]:
-    """Pairs of letters stand in where spaces do not set words apart."""
-    words = [word.strip(".,;:!?") for word in text.lower().split()]
-    return {
-        piece
-        for word in words
-        for piece in ([word] if word.isascii() else map(str.__add__, word, word[1:]))
-    }
-
-
-def _likeness(one: set[str], other: set[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
-
-
 def _pair(notes: list[Note], keys: list[str | None], stored: list[Memory]) -> dict[int, Memory]:
     """The memory that each note already is: by its words, else its name, else its likeness."""
     paired: dict[int, Memory] = {}
@@ -58,9 +45,9 @@ def _pair(notes: list[Note], keys: list[str | None], stored: list[Memory]) -> di
     left = [number for number in range(len(notes)) if number not in paired]
     if not 0 < len(left) * len(free) <= _MOST_COMPARISONS:
         return paired
-    old = {key: _words(memory.text) for key, memory in free.items()}
-    new = {number: _words(notes[number].text) for number in left}
-    scores = [(_likeness(new[number], old[key]), number, key) for number in new for key in old]
+    old = {key: vocabulary(memory.text) for key, memory in free.items()}
+    new = {number: vocabulary(notes[number].text) for number in left}
+    scores = [(likeness(new[number], old[key]), number, key) for number in new for key in old]
     for score, number, key in sorted(scores, key=lambda each: -each[0]):
         if score >= _ALIKE and number not in paired and key in free:
             paired[number] = free.pop(key)

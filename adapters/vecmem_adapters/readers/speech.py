@@ -95,11 +95,6 @@ def said(speaker: str, content: Any) -> str:
     return keepable("\n\n".join(filter(None, spoken)))
 
 
-def comparable(text: str) -> str:
-    """A source's text and the memory made of it are equal in this form."""
-    return "".join(mask_secrets(text)[0].split())
-
-
 def parts(text: str) -> list[str]:
     """A text in pieces that each fit a memory, cut between paragraphs, lines or words."""
     limit = int(MAX_TEXT_BYTES * _MASK_ROOM)

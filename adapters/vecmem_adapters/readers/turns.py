@@ -18,8 +18,9 @@ from vecmem.core import fields
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import Kind, ProjectChoice
 from vecmem.formats.items import Item, to_item
+from vecmem.text.sameness import comparable
 from vecmem_adapters.readers.reading import Reading
-from vecmem_adapters.readers.speech import comparable, parts
+from vecmem_adapters.readers.speech import parts
 
 if TYPE_CHECKING:
     from vecmem import Memory
@@ -93,7 +94,8 @@ class Conversation:
         # A forked Claude Code session repeats its parent's lines, which their UUIDs give away.
         forkable = self.host == "claude-code" and len(turn.name) == 36
         scope = self.host if forkable else f"{self.host}:{self.thread}"
-        return f"{scope}/{_label(turn.exchange)}/{_label(turn.name)}" + f"#{part + 1}" * bool(part)
+        key = f"{scope}/{_label(turn.exchange)}/{_label(turn.name)}"
+        return f"{key}#{part + 1}" if part else key
 
     def _item(self, turn: Turn, text: str, key: str | None, position: int | None) -> Item:
         record = {

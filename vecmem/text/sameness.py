@@ -1,0 +1,28 @@
+"""When two texts are the same, from the strictest test to the loosest."""
+
+from __future__ import annotations
+
+from vecmem.text.secrets import mask_secrets
+
+
+def wording(text: str) -> str:
+    """What a memory is recognised by. Stored digests are made of it, so it must never change."""
+    return text.strip().replace("\r\n", "\n")
+
+
+def comparable(text: str) -> str:
+    """A source's text and the memory made of it are equal in this form."""
+    return "".join(mask_secrets(text)[0].split())
+
+
+def vocabulary(text: str) -> set[str]:
+    """Its words. Pairs of letters stand in where spaces do not set words apart."""
+    found = set()
+    for word in (word.strip(".,;:!?") for word in text.lower().split()):
+        found |= {word} if word.isascii() else {word[at : at + 2] for at in range(len(word) - 1)}
+    return found
+
+
+def likeness(one: set[str], other: set[str]) -> float:
+    """The share of two vocabularies that is common to both, by which an edited text is known."""
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
