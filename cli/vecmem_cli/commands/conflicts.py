@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from vecmem_cli.options import WHERE, Private, where
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
-from vecmem_cli.views import changes, truth
+from vecmem_cli.views import changes
+from vecmem_cli.views import conflicts as views
 
 
 @takes(WHERE)
@@ -59,11 +60,11 @@ def conflicts(
                 "--dismiss goes with one id or two", "try `vecmem conflicts --dismiss OLD NEW`"
             )
         settled = shell.memory.dismiss(*ids, undo=undo, project=project)
-        return Reply({"conflicts": settled}, lambda screen: truth.dismissed(screen, settled))
+        return Reply({"conflicts": settled}, lambda screen: views.dismissed(screen, settled))
     with shell.progress() as progress:
         notices = shell.memory.scan_conflicts(progress=progress) if scan else []
     everywhere = all_projects or (scan and not any(place.values()))
     found = shell.memory.conflicts(
         project=project, all_projects=everywhere, dismissed=dismissed, private=private
     )
-    return Reply({"conflicts": found}, lambda screen: truth.conflicts(screen, found), notices)
+    return Reply({"conflicts": found}, lambda screen: views.conflicts(screen, found), notices)
