@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from huggingface_hub import constants as hub_settings
 from hypothesis import HealthCheck, settings
 
 from tests.benchmarks.datasets import agent_notes
 from vecmem import Vecmem
 from vecmem_cli.main import run
-from vecmem_models import hub
 from vecmem_models.locate import locate
 
 settings.register_profile(
@@ -48,7 +48,7 @@ def model_folder():
 @pytest.fixture(autouse=True)
 def sandbox(tmp_path, monkeypatch, model_folder):
     """A scratch HOME and working folder. Only the model cache is shared with the machine."""
-    monkeypatch.setenv("HF_HUB_CACHE", str(hub._hub_cache()))
+    monkeypatch.setenv("HF_HUB_CACHE", hub_settings.HF_HUB_CACHE)
     for name in [name for name in os.environ if name.startswith(_HOST_SETTINGS)]:
         monkeypatch.delenv(name)
     for name in (
@@ -62,6 +62,9 @@ def sandbox(tmp_path, monkeypatch, model_folder):
     for folder in ("user", "work"):
         (tmp_path / folder).mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    # The hub reads its variables once, on import.
+    assets = tmp_path / "user/.cache/huggingface/assets"
+    monkeypatch.setattr(hub_settings, "HF_ASSETS_CACHE", str(assets))
     monkeypatch.setenv("VECMEM_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("VECMEM_DEBUG", "1")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
@@ -90,12 +93,16 @@ def notes(memory):
 def no_model(monkeypatch, tmp_path):
     """Call it to be offline with an empty model cache; what it returns undoes that."""
 
+    def use_cache(folder):
+        monkeypatch.setenv("HF_HUB_CACHE", folder)
+        monkeypatch.setattr(hub_settings, "HF_HUB_CACHE", folder)
+
     def go_offline():
         cache = os.environ["HF_HUB_CACHE"]
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty-cache"))
+        use_cache(str(tmp_path / "empty-cache"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-        return lambda: monkeypatch.setenv("HF_HUB_CACHE", cache)
+        monkeypatch.setattr(hub_settings, "HF_HUB_OFFLINE", True)
+        return lambda: use_cache(cache)
 
     return go_offline
 

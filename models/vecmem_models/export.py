@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import vecmem_models.telemetry  # noqa: F401
+
+# isort: split
 import numpy as np
 import onnx
 import torch
@@ -62,6 +65,7 @@ class _Original:
         self._pairs = list(zip(texts["notes"] * 3, [texts["unrelated"][0], *others], strict=True))
         settings = {
             "device": "cpu",
+            "local_files_only": True,
             "model_kwargs": {"attn_implementation": "eager", "dtype": torch.float32},
         }
         if role is Role.EMBEDDING:

@@ -1,63 +1,70 @@
-"""The Hugging Face cache and hub. Looking in the cache imports nothing and asks no server."""
+"""The Hugging Face cache and hub. Looking in the cache loads no client and asks no server."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+import huggingface_hub  # each of its functions loads on first use, which takes a quarter second
+from huggingface_hub import constants
 
 from vecmem_models.errors import ModelError
 
-
-def _setting(variable: str, default: Path) -> Path:
-    return Path(os.path.expandvars(os.environ.get(variable) or default)).expanduser()
-
-
-def _hf_home() -> Path:
-    return _setting("HF_HOME", _setting("XDG_CACHE_HOME", Path("~/.cache")) / "huggingface")
-
-
-def _hub_cache() -> Path:
-    return _setting("HF_HUB_CACHE", _setting("HUGGINGFACE_HUB_CACHE", _hf_home() / "hub"))
+T = TypeVar("T")
 
 
 def assets() -> Path:
     """Where the cache keeps what libraries derive from its downloads."""
-    return _setting("HF_ASSETS_CACHE", _hf_home() / "assets") / "vecmem" / "models"
+    return Path(constants.HF_ASSETS_CACHE, "vecmem", "models")
+
+
+def snapshot(repo: str, revision: str) -> Path:
+    """Where the cache keeps a revision's files, whether or not they are there."""
+    folder = constants.REPO_ID_SEPARATOR.join(["models", *repo.split("/")])
+    return Path(constants.HF_HUB_CACHE, folder, "snapshots", revision)
+
+
+def _ask(request: Callable[..., T]) -> T:
+    """With no telemetry, and with the user's token only if the hub refuses to answer without."""
+    from huggingface_hub.errors import HfHubHTTPError
+
+    # Not by its environment variable, which a program that imported the hub first has read already.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    try:
+        return request(token=False)
+    except HfHubHTTPError as error:
+        if error.response.status_code not in (401, 403):
+            raise
+        return request(token=None)
 
 
 def listing(repo: str, revision: str | None) -> tuple[str, list[str]]:
     """A repository's commit and files."""
-    import huggingface_hub
-
     try:
-        info = huggingface_hub.model_info(repo, revision=revision)
+        info = _ask(partial(huggingface_hub.model_info, repo, revision=revision))
     except Exception as error:
         hint = "check the name (see `vecmem model list`) and the network"
         raise ModelError(unreachable(repo, error).message, hint) from error
     return revision or str(info.sha), [file.rfilename for file in info.siblings or ()]
 
 
-def snapshot(repo: str, revision: str) -> Path:
-    """Where the cache keeps a revision's files, whether or not they are there."""
-    return _hub_cache() / f"models--{repo.replace('/', '--')}" / "snapshots" / revision
-
-
 def download(repo: str, revision: str, files: Iterable[str]) -> Path:
     """Fetch files into the cache, with a progress bar on stderr, and return their folder."""
     import logging
 
-    import huggingface_hub
+    def fetch(name: str, token: bool | None) -> None:
+        # The download itself retries for half a minute when there is no network.
+        url = huggingface_hub.hf_hub_url(repo, name, revision=revision)
+        huggingface_hub.get_hf_file_metadata(url, token=token)
+        huggingface_hub.hf_hub_download(repo, name, revision=revision, token=token)
 
     # Its advice about access tokens does not apply to public models.
     logging.getLogger("huggingface_hub.utils._http").setLevel(logging.ERROR)
     try:
         for name in files:
-            # The download itself retries for half a minute when there is no network.
-            huggingface_hub.get_hf_file_metadata(
-                huggingface_hub.hf_hub_url(repo, name, revision=revision)
-            )
-            huggingface_hub.hf_hub_download(repo, name, revision=revision, cache_dir=_hub_cache())
+            _ask(partial(fetch, name))
     except Exception as error:  # the hub's errors share no base class with its HTTP client's
         raise unreachable(repo, error) from error
     return snapshot(repo, revision)

@@ -6,6 +6,9 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import vecmem_models.telemetry  # noqa: F401
+
+# isort: split
 import numpy as np
 import onnxruntime
 import tokenizers
@@ -42,6 +45,7 @@ class Runtime:
     """A tokenizer and its model. Safe to share between threads."""
 
     def __init__(self, folder: ModelFolder) -> None:
+        onnxruntime.disable_telemetry_events()  # for a program that loaded it before vecmem did
         options = onnxruntime.SessionOptions()
         # One batch on each core is quicker than all cores on one batch, and nothing spins idle.
         options.intra_op_num_threads = 1

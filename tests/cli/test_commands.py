@@ -185,7 +185,8 @@ def test_the_quick_parser_agrees_with_typer():
     [
         ("list", "numpy onnxruntime pyarrow rich typer"),
         ("status --json", "numpy onnxruntime pyarrow rich typer"),
-        ("recall backups --json", "pyarrow rich typer huggingface_hub dateutil cryptography"),
+        ("recall backups --json", "pyarrow rich typer huggingface_hub.utils dateutil cryptography"),
+        ("store Backups --json", "chardet huggingface_hub.utils"),
     ],
 )
 def test_commands_import_only_what_they_use(notes, line, unwanted):

@@ -32,7 +32,7 @@ def test_pooling_leaves_padding_out(mode, expected):
 
 
 def test_a_cached_model_is_never_asked_for_again(monkeypatch):
-    code = "import sys, vecmem; print(vecmem.Vecmem().store('x').embedded, 'huggingface_hub' in sys.modules)"
+    code = "import sys, vecmem; print(vecmem.Vecmem().store('x').embedded, 'huggingface_hub.utils' in sys.modules)"
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
         "True",
