@@ -1,22 +1,67 @@
-"""Read a date as people and programs write one, and never guess between two readings."""
+"""Dates as people and programs write them: read from a field, or found in a text."""
 
 from __future__ import annotations
 
 import re
 import warnings
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
 
 _HINT = "write it as 2026-03-01 or 2026-03-01T14:30:00Z"
-_EAST_ASIAN = re.compile(
-    r"(\d{4})\s*[年년.]\s*(\d{1,2})\s*[月월.]\s*(\d{1,2})\s*(?:[日일号]|\.(?!\d))?"
-)
+_EAST_ASIAN = r"(\d{4})\s*[年년.]\s*(\d{1,2})\s*[月월.]\s*(\d{1,2})\s*(?:[日일号]|\.(?!\d))?"
+_EITHER_ORDER = r"(\d{1,2})([/-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)(.*)"
 _ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CDT": -5}
 _ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
 _FIRST_YEAR, _LAST_YEAR = 1000, 9000
+
+MONTHS = (
+    "january february march april may june july august september october november december".split()
+)
+MONTH_NAME = f"(?:{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)"
+_MONTH = rf"(?P<m>{MONTH_NAME})\b\.?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<y>(?:19|20)\d\d)(?!\d)"
+# Three sets of forms, since what passes for a date depends on where it stands. They are compiled
+# on first use. A question may leave out the year; its most exact forms come first.
+IN_A_QUESTION = (
+    rf"(?<![\w.]){_YEAR}[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)(?!\d)",
+    rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
+    rf"\b{_MONTH},? (?:of )?{_YEAR}",
+    rf"(?:{_YEAR} ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?",
+    rf"(?<![\w.]){_YEAR}-(?P<m>\d\d)\b",
+    rf"\b(?:in|of|during|last|early|late|mid)[ -]{_MONTH}",
+    rf"\b(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
+    rf"{_YEAR} ?[年년]",
+)
+# Notes are full of versions and addresses, so a date there has a year and no digits around it.
+_IN_A_NOTE = tuple(
+    rf"(?<![\dA-Za-z])(?<!\d\.){form}(?!\.?\d)"
+    for form in (
+        rf"{_YEAR}(?P<s>[-/._]|\. )(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)",
+        rf"{_YEAR} ?[年년] ?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?",
+        rf"{_MONTH} {_DAY},? {_YEAR}",
+        rf"(?:{_DAY}(?:\.? | of |-))?{_MONTH},?[ -]{_YEAR}",
+        rf"(?P<d>\d\d?)(?P<s>[-/.])(?P<m>\d\d?)(?P=s){_YEAR}",
+        rf"(?P<m>\d\d?)(?P<s>[-/])(?P<d>\d\d?)(?P=s){_YEAR}",
+    )
+)
+IN_A_TITLE = rf"(?<!\d){_YEAR}[-_.](?P<m>\d\d)[-_.](?P<d>\d\d)(?!\d)"
+
+
+class Mention(NamedTuple):
+    """A day, month or year that a text names, and where. None is a part that it leaves out."""
+
+    year: int | None
+    month: int | None
+    day: int | None
+    span: tuple[int, int]
 
 
 class _AmbiguousError(ValueError):
@@ -35,7 +80,7 @@ def _from_epoch(value: float) -> datetime:
 def _from_words(written: str) -> datetime:
     from dateutil import parser
 
-    written = _EAST_ASIAN.sub(r"\1-\2-\3 ", written)
+    written = re.sub(_EAST_ASIAN, r"\1-\2-\3 ", written)
     written = re.sub(r"\([^)]*\)", " ", written)
     # The parser reads GMT+9 as POSIX does, nine hours behind; people mean ahead.
     written = re.sub(r"\b(?:GMT|UTC)(?=[+-]\d)", "", written).strip()
@@ -79,7 +124,7 @@ def _parse(value: object) -> datetime:
 
 
 def parse_time(field: str, value: object) -> datetime:
-    """A moment in UTC, from ISO 8601, an epoch number, or a date in words."""
+    """A moment in UTC, from ISO 8601, an epoch number, or words. It never guesses the order."""
     try:
         parsed = _parse(value)
         if not _FIRST_YEAR <= parsed.year <= _LAST_YEAR:
@@ -100,7 +145,57 @@ def parse_bound(field: str, value: object, now: float, *, end: bool = False) -> 
         if ago := re.fullmatch(r"(\d{1,5})\s*([hdw])", value):
             return now - int(ago[1]) * {"h": 1 / 24, "d": 1, "w": 7}[ago[2]] * clock.DAY
         if value.lower() in ("today", "yesterday"):
-            value = clock.moment(now - (value.lower() == "yesterday") * clock.DAY).date()
+            value = clock.moment(now if value.lower() == "today" else now - clock.DAY).date()
     at = clock.seconds(parse_time(field, value))
     whole_day = at % clock.DAY == 0 and ":" not in str(value)
     return at + clock.DAY - 1e-6 if end and whole_day else at
+
+
+def in_one_order(column: list[str]) -> list[str]:
+    """Dates such as 03/04/2026 made unambiguous, if others in their column agree on the order."""
+    found = [re.fullmatch(_EITHER_ORDER, written, re.DOTALL) for written in column]
+    day_first = {int(m[1]) > 12 for m in found if m and (int(m[1]) > 12) != (int(m[3]) > 12)}
+    if len(day_first) != 1:
+        return column
+    dotted = r"\1.\3.\4\5" if day_first.pop() else r"\3.\1.\4\5"  # with dots, the day is first
+    return [m.expand(dotted) if m else written for m, written in zip(found, column, strict=True)]
+
+
+def mentions(text: str, form: str) -> Iterator[Mention]:
+    for found in re.finditer(form, text, re.IGNORECASE | re.ASCII):
+        year, month, day = map(found.groupdict().get, "ymd")
+        yield Mention(_number(year), _number(month), _number(day), found.span())
+
+
+def _number(part: str | None) -> int | None:
+    if part and part.isalpha():
+        return next(n for n, name in enumerate(MONTHS, 1) if name.startswith(part.lower()))
+    return int(part) if part else None
+
+
+def bounds(year: int, month: int | None, day: int | None) -> tuple[float, float]:
+    """When a day, month or year starts and ends. A ValueError if the calendar has no such day."""
+    start = datetime(year, month or 1, day or 1, tzinfo=UTC)
+    end = start + timedelta(days=1 if day else 31 if month else 366)
+    return start.timestamp(), (end if day else end.replace(day=1)).timestamp()
+
+
+def _last_days(text: str, forms: Iterable[str]) -> Iterator[datetime]:
+    for form in forms:
+        for found in mentions(text, form):
+            if found.year and found.month and found.day != 0:
+                with suppress(ValueError):
+                    _, end = bounds(found.year, found.month, found.day)
+                    yield clock.moment(end - clock.DAY)
+
+
+def dates_in(line: str) -> Iterator[date]:
+    """Both readings of 03/04/2026, and a bare month's last day, so that doubt never ages a note."""
+    if "20" in line:
+        prose = re.sub(r"://\S+", " ", line.replace("\xa0", " "))
+        yield from (day.date() for day in _last_days(prose, _IN_A_NOTE) if day.year >= 2000)
+
+
+def date_in_title(title: str) -> datetime | None:
+    """The day in a file's name or a heading, such as 2026-03-01-standup.md."""
+    return next(_last_days(title, [IN_A_TITLE]), None)

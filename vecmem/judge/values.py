@@ -7,22 +7,18 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from vecmem.core.dates import MONTH_NAME, MONTHS
 from vecmem.judge.lexicon import Lexicon, Unit
 
 NUMBER = "number"
 PATH = "path"
 LONGEST_UNIT = 16  # characters
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_MONTH = (
-    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _FILE_TYPES = "py|ts|tsx|js|json|jsonl|ya?ml|toml|md|txt|sh|sql|csv|ini|cfg|conf|lock|xml|go|rs|log"
 _PLAIN = rf"""
   (?P<iso>\d{{4}}[-/.]\d\d?[-/.]\d\d?)(?![\d.]\d)
-| (?P<date>(?:{_MONTH}\.?\ {_DAY}|{_DAY}\ (?:of\ )?{_MONTH})(?:,?\ \d{{4}})?|{_MONTH}\ \d{{4}})\b
+| (?P<date>(?:{MONTH_NAME}\.?\ {_DAY}|{_DAY}\ (?:of\ )?{MONTH_NAME})(?:,?\ \d{{4}})?|{MONTH_NAME}\ \d{{4}})\b
 | (?P<clock>\d\d?(?::\d\d)?\ ?[ap]\.?m\b|\d\d?:\d\d(?!\d)|noon\b|midnight\b)
 | (?P<version>v\d+(?:\.\d+)*|\d+(?:\.\d+){{2,}})(?![a-z0-9_/])
 | (?P<path>(?:https?://|[~.]{{0,2}}/|\#(?=[a-z]))[a-z0-9_.][a-z0-9_./:@~*-]*
@@ -85,7 +81,7 @@ def _date(text: str) -> Value:
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     year = next((number for number in numbers if number > 99), None)
     small = [number for number in numbers if number <= 99]
-    named = [at for at, month in enumerate(_MONTHS, 1) if month in text]
+    named = [at for at, month in enumerate(MONTHS, 1) if month[:3] in text]
     return Value("date", (year, *named, *small))
 
 

@@ -1,33 +1,16 @@
-"""Find the day, month or year that a query names."""
+"""The span of time that a query asks about, and how near a memory is to it."""
 
 from __future__ import annotations
 
 import math
 import re
-from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from vecmem.core.clock import DAY, moment
+from vecmem.core.dates import IN_A_QUESTION, MONTHS, Mention, bounds, mentions
 
-MONTHS = (
-    "january february march april may june july august september october november december".split()
-)
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = "a two three four five six seven eight nine ten".split()
-_MONTH = f"(?P<m>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in MONTHS)}|sept)\\b\\.?"
-_DAY = r"(?P<d>\d{1,2})(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<y>(?:19|20)\d\d)(?!\d)"
-_ABSOLUTE = (
-    rf"(?<![\w.]){_YEAR}[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)(?!\d)",
-    rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
-    rf"\b{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?",
-    rf"\b{_MONTH},? (?:of )?{_YEAR}",
-    rf"(?:{_YEAR} ?[年년] ?)?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号])?",
-    rf"(?<![\w.]){_YEAR}-(?P<m>\d\d)\b",
-    rf"\b(?:in|of|during|last|early|late|mid)[ -]{_MONTH}",
-    rf"\b(?:in|of|during|summer|winter|spring|autumn|fall) {_YEAR}",
-    rf"{_YEAR} ?[年년]",
-)
 # How many of which unit ago.
 _RELATIVE = {
     (2, "day"): "day before yesterday|그저께|그제|前天|一昨日",
@@ -39,17 +22,8 @@ _RELATIVE = {
     (0, "month"): "this month|이번 달|이번달|本月|这个月|今月",
     (1, "year"): "last year|작년|去年",
 }
-# Most queries name no time, and need none of the patterns above compiled.
-_CUES = {
-    "ago",
-    "last",
-    "this",
-    "today",
-    "yesterday",
-    "sept",
-    *MONTHS,
-    *(name[:3] for name in MONTHS),
-}
+# Most queries name no time, and need none of the patterns compiled.
+_CUES = {*"ago last this today yesterday sept".split(), *MONTHS, *(name[:3] for name in MONTHS)}
 # People speak of an event for days afterwards, and of a plan shortly before.
 DAYS_AFTER, DAYS_BEFORE = 7.0, 2.0
 _YEAR_LENGTH = 365.25 * DAY
@@ -80,33 +54,20 @@ class Period(NamedTuple):
         return sharpness
 
 
-def _bounds(year: int, month: int | None, day: int | None) -> tuple[float, float]:
-    start = datetime(year, month or 1, day or 1, tzinfo=UTC)
-    end = start + timedelta(days=1 if day else 31 if month else 366)
-    return start.timestamp(), (end if day else end.replace(day=1)).timestamp()
-
-
-def _absolute(match: re.Match[str], latest: float) -> Period:
-    parts = match.groupdict()
-    name, day, year = parts.get("m"), parts.get("d"), parts.get("y")
-    month = None
-    if name:
-        month = int(name) if name.isdigit() else [m[:3] for m in MONTHS].index(name[:3].lower()) + 1
-    start, end = _bounds(
-        int(year) if year else moment(latest).year, month, int(day) if day else None
-    )
-    if not year and start > latest + 31 * DAY:
-        start, end = _bounds(moment(latest).year - 1, month, int(day) if day else None)
-    return Period(start, end, match.span(), yearly=not year)
+def _absolute(named: Mention, latest: float) -> Period:
+    start, end = bounds(named.year or moment(latest).year, named.month, named.day)
+    if not named.year and start > latest + 31 * DAY:
+        start, end = bounds(moment(latest).year - 1, named.month, named.day)
+    return Period(start, end, named.span, yearly=not named.year)
 
 
 def _ago(count: int, unit: str, now: float) -> tuple[float, float]:
     today = moment(now)
     if unit == "year":
-        return _bounds(today.year - count, None, None)
+        return bounds(today.year - count, None, None)
     if unit == "month":
         year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
-        return _bounds(year, month + 1, None)
+        return bounds(year, month + 1, None)
     start = now // DAY - (count if unit == "day" else today.weekday() + 7 * count)
     return start * DAY, (start + (1 if unit == "day" else 7)) * DAY
 
@@ -116,10 +77,10 @@ def find_period(text: str, now: float, latest: float) -> Period | None:
     words = set(re.findall(r"[a-z]+|\d{4}", text.lower()))
     if text.isascii() and words.isdisjoint(_CUES) and not any(w[:2] in ("19", "20") for w in words):
         return None
-    for pattern in _ABSOLUTE:
-        if match := re.search(pattern, text, re.IGNORECASE | re.ASCII):
+    for form in IN_A_QUESTION:
+        if named := next(mentions(text, form), None):
             try:
-                return _absolute(match, latest)
+                return _absolute(named, latest)
             except ValueError:  # 31 February, or a version number
                 continue
     counted = rf"\b(\d\d?|{'|'.join(_COUNTS)}) (day|week|month|year)s? ago\b"

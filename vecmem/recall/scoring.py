@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.recall.periods import MONTHS
+from vecmem.core.dates import MONTHS
 from vecmem.recall.query import Query
 from vecmem.store.search import Found
 from vecmem.text.stems import stem

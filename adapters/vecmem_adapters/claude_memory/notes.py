@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from vecmem.core.dates import dates_in
 from vecmem.core.errors import VecmemError
 from vecmem.text.decoding import decode
-from vecmem_adapters.claude_memory.dates import dates_in
 from vecmem_adapters.claude_memory.markdown import Block, blocks
 from vecmem_adapters.machine.claude_folders import INDEX
 from vecmem_adapters.readers.markdown import parse
