@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,12 +69,13 @@ def _checked(key: str, value: Any) -> Any:
     whole = isinstance(default, int)
     number = value if type(value) in ((int,) if whole else (int, float)) else math.nan
     if not low <= number <= high:
-        raise ValueError(f"a {'whole ' * whole}number from {low:g} to {high:,}")
+        raise ValueError(f"a {'whole number' if whole else 'number'} from {low:g} to {high:,}")
     return type(default)(number)
 
 
 def _decoded(raw: bytes) -> str:
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    # Hooks read this file, and cannot wait for chardet. TOML, like JSON, is always Unicode.
+    return raw.decode(json.detect_encoding(raw))
 
 
 def _parse(path: Path, raw: bytes) -> Config:

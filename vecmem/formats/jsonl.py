@@ -64,6 +64,10 @@ def _laid_out(lines: Iterable[Line], first_line: int) -> Iterator[Value]:
 
 
 def line_values(line: Line) -> Iterator[Value]:
+    if line.problem:
+        yield line.number, line.problem
+    if not line.text.strip():
+        return
     try:
         value = _DECODER.decode(line.text.rstrip(", \t"))
     except (ValueError, RecursionError) as error:
@@ -94,10 +98,7 @@ def values(lines: Iterator[Line]) -> Iterator[Value]:
         yield from _laid_out(lines, first.number)
         return
     for line in lines:
-        if line.problem:
-            yield line.number, line.problem
-        elif line.text.strip():
-            yield from line_values(line)
+        yield from line_values(line)
 
 
 def unwrapped(value: Any) -> list[Any]:
@@ -132,19 +133,23 @@ def to_items(found: Iterable[Value], source: str) -> Iterator[Item]:
 
 
 def guessed_encoding(encoding: str, source: str) -> Iterator[Item]:
-    if encoding == decoding.WESTERN:
-        yield Item("not UTF-8, so it was read as Windows-1252; --encoding names another", source)
+    if not encoding.startswith("utf-"):
+        name = encoding.title()
+        yield Item(f"not UTF-8, so it was read as {name}; --encoding names another", source)
 
 
-def read_jsonl(file: BinaryIO, source: str, encoding: str | None = None) -> Iterator[Item]:
+def read_jsonl(file: BinaryIO, source: str, encoding: str) -> Iterator[Item]:
     with decoding.open_text(file, encoding) as text:
-        yield from guessed_encoding("" if encoding else text.encoding, source)
         yield from to_items(values(decoding.lines(text)), source)
 
 
 def read_file(path: Path, encoding: str | None = None) -> Iterator[Item]:
     try:
         with path.open("rb") as file:
+            if encoding is None:
+                encoding = decoding.detect_encoding(file.read(decoding.SAMPLE_BYTES))
+                file.seek(0)
+                yield from guessed_encoding(encoding, str(path))
             yield from read_jsonl(file, str(path), encoding)
     except OSError as error:
         raise from_os_error(error, path) from error

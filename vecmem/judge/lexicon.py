@@ -112,7 +112,8 @@ def _wording(entry: str) -> str:
 
 def _lines(path: Path) -> Iterator[_Line]:
     try:
-        text = unicodedata.normalize("NFKC", decode(path.read_bytes()))
+        encoding = "utf-8" if path.parent == BUILT_IN else None  # detection would slow `store`
+        text = unicodedata.normalize("NFKC", decode(path.read_bytes(), encoding))
     except OSError as error:
         raise VecmemError(
             "bad_config", f"{path}: {error.strerror}", "check the file's permissions"

@@ -13,15 +13,8 @@ from vecmem.core.errors import VecmemError, invalid, quoted
 SAMPLE_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 64 << 20  # a 1 MB text with its vectors and history fits well within it
 MAX_FILE_BYTES = 256 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UNDECODED = re.compile("[\udc80-\udcff]")
-WESTERN = "cp1252"
+# With more single-byte code pages to choose from, chardet misreads short Western texts.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp932 cp949 gb18030"
 
 # Any bad byte becomes one lone surrogate, so that only its own line is refused.
 codecs.register_error("vecmem", lambda error: ("\udcff", error.end))
@@ -35,27 +28,12 @@ class Line(NamedTuple):
     problem: VecmemError | None = None
 
 
-def _looks_western(sample: bytes) -> bool:
-    """Not UTF-8 anywhere, and only lone accents amid ASCII, as Windows saves Western text."""
-    decoded = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-    strange = re.findall(r"[^\x00-\x7f]+", decoded)
-    return (
-        bool(strange)
-        and all(len(run) <= 3 and len(_UNDECODED.findall(run)) == len(run) for run in strange)
-        and sum(len(run) == 1 for run in strange) * 2 > len(strange)
-        and not re.search(rb"[\x81\x8d\x8f\x90\x9d\xfe\xff]", sample)
-    )
-
-
 def detect_encoding(sample: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if sample.startswith(mark):
-            return encoding
-    head = sample[:4096]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(1, len(head) / 20) and min(even, odd) * 4 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return WESTERN if not sample.isascii() and _looks_western(sample) else "utf-8"
+    import chardet  # its first answer takes over 0.1 s, so hooks never ask
+
+    found = chardet.detect(sample, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS.split())
+    # A sample that is all ASCII may have its first accent further on.
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"]).lower()
 
 
 def is_binary(start: str) -> bool:
@@ -64,29 +42,21 @@ def is_binary(start: str) -> bool:
     return start.startswith(("%PDF-", "PK\3\4")) or controls > 1 + len(start) / 100
 
 
-def open_text(file: BinaryIO, encoding: str | None = None) -> io.TextIOWrapper:
-    """A seekable file as text, with CRLF and CR read as LF."""
-    if encoding is None:
-        start = file.tell()
-        encoding = detect_encoding(file.read(SAMPLE_BYTES))
-        file.seek(start)
+def open_text(file: BinaryIO, encoding: str) -> io.TextIOWrapper:
+    """A file as text, with CRLF and CR read as LF."""
     try:
         return io.TextIOWrapper(file, encoding, errors="vecmem")
     except LookupError:
-        raise invalid(
-            f"unknown encoding {quoted(encoding)}", "try utf-8, cp1252, cp949 or gb18030"
-        ) from None
+        raise invalid(f"unknown encoding {quoted(encoding)}", "try utf-8 or cp1251") from None
 
 
-def undecodable(encoding: str) -> VecmemError:
-    name = encoding.removesuffix("-sig").upper()
-    return invalid(
-        f"not valid {name}", "save the file as UTF-8, or name its encoding with --encoding"
-    )
-
-
-def is_damaged(text: str) -> bool:
-    return not text.isascii() and _UNDECODED.search(text) is not None
+def checked_line(number: int, text: str, encoding: str) -> Line:
+    if "\udcff" in text:
+        name = encoding.removesuffix("-sig").upper()
+        hint = "save the file as UTF-8, or name its encoding with --encoding"
+        return Line(number, "", invalid(f"not valid {name}", hint))
+    # Joined files leave a byte-order mark at the start of each.
+    return Line(number, text.removesuffix("\n").lstrip("\ufeff"))
 
 
 def lines(text: io.TextIOWrapper) -> Iterator[Line]:
@@ -97,27 +67,15 @@ def lines(text: io.TextIOWrapper) -> Iterator[Line]:
             while line and not line.endswith("\n"):
                 line = text.readline(SAMPLE_BYTES)
             yield Line(number, "", VecmemError("too_large", "the line is over the limit of 64 MB"))
-        elif is_damaged(line):
-            yield Line(number, "", undecodable(text.encoding))
-        else:  # joined files leave a mark at the start of each
-            yield Line(number, line.removesuffix("\n").lstrip("\ufeff"))
-
-
-def read_whole(file: BinaryIO) -> bytes:
-    """All of a file whose format cannot be streamed. The file is closed afterwards."""
-    with file:
-        raw = file.read(MAX_FILE_BYTES + 1)
-    if len(raw) > MAX_FILE_BYTES:
-        raise VecmemError("too_large", "the file is over the limit of 256 MB", "split it up")
-    return raw
+        else:
+            yield checked_line(number, line, text.encoding)
 
 
 def decode(raw: bytes, encoding: str | None = None) -> str:
     """A whole file's text."""
-    with open_text(io.BytesIO(raw), encoding) as file:
+    with open_text(io.BytesIO(raw), encoding or detect_encoding(raw)) as file:
         text = file.read()
-        if is_damaged(text):
-            problem = undecodable(file.encoding)
-            line = text.count("\n", 0, text.index("\udcff")) + 1
-            raise invalid(f"line {line} is {problem.message}", problem.hint)
+    if problem := checked_line(1, text, file.encoding).problem:
+        line = text.count("\n", 0, text.index("\udcff")) + 1
+        raise invalid(f"line {line} is {problem.message}", problem.hint)
     return text.lstrip("\ufeff")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vecmem_adapters.claude_memory.writes import FILE_TOOLS, argument, saved
+from vecmem_adapters.claude_memory.writes import FILE_TOOLS, argument, saved, unix_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ _LARGEST_BYTES = 16 << 20
 
 
 def _read(path: Path) -> str:
-    from vecmem.text.decoding import open_text
+    import json
 
     if not path.exists():
         return ""
     if not path.is_file() or path.stat().st_size > _LARGEST_BYTES:
         raise ValueError("not a file that could be an index")
-    # A damaged byte counts as one character, which is all that matters here.
-    with path.open("rb") as raw, open_text(raw) as file:
-        return file.read()
+    # Only the length matters here, so any other byte may count as one unknown character.
+    raw = path.read_bytes()
+    return unix_lines(raw.decode(json.detect_encoding(raw), "replace"))
 
 
 def _index_at(name: str, cwd: str) -> Path | None:

@@ -77,7 +77,7 @@ def _folders_named(slug: str, under: Path) -> Iterator[Path]:
 def _working_folder(slug: Path) -> str | None:
     for transcript in sorted(slug.glob("*.jsonl"))[:5]:
         with suppress(OSError, VecmemError):
-            for line in opening(Source(transcript), None):
+            for line in opening(Source(transcript)):
                 if isinstance(line, dict) and isinstance(folder := line.get("cwd"), str):
                     return folder
     return next(map(str, _folders_named(slug.name, Path(slug.anchor))), None)
@@ -118,5 +118,5 @@ def read(
         summary = " — ".join(part for part in map(keepable, lead) if part not in body)
         notes = [Note(f"{summary}\n\n{body}".strip(), "", at)]
     kind = Kind.PROCEDURAL if category == "feedback" else Kind.SEMANTIC
-    tags = [category] * (category in _TYPES) + document.tags
+    tags = [category, *document.tags] if category in _TYPES else document.tags
     yield from note_items(reading, source, notes, _project(reading, path), kind, tags)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 from vecmem.core import fields
+from vecmem.core.dates import IN_A_TITLE, date_in_title
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import Kind, ProjectChoice
-from vecmem.formats import jsonl
 from vecmem.formats.items import Item
 from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
 from vecmem_adapters.readers.markdown import Document
@@ -19,17 +18,9 @@ from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.speech import keepable
 
-_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.](\d\d)[-_.](\d\d)(?!\d)")
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _DATE_FIELDS = ("created_at", "created", "date", "modified", "updated")
 _KINDS = {kind.value: kind for kind in Kind}
-
-
-def date_in(text: str) -> datetime | None:
-    if found := _DATE.search(text):
-        with suppress(ValueError):
-            return datetime(int(found[1]), int(found[2]), int(found[3]), tzinfo=UTC)
-    return None
 
 
 def _kind(path: Path, document: Document) -> Kind:
@@ -38,7 +29,9 @@ def _kind(path: Path, document: Document) -> Kind:
         return _KINDS[named]
     if stated := _KINDS.get(document.field("kind").lower()):
         return stated
-    is_diary = date_in(path.name) and ("memory" in folders[-3:] or _DATE.fullmatch(path.stem))
+    is_diary = date_in_title(path.name) and (
+        "memory" in folders[-3:] or re.fullmatch(IN_A_TITLE, path.stem)
+    )
     return Kind.EPISODIC if is_diary else Kind.SEMANTIC
 
 
@@ -48,11 +41,11 @@ def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
     body = markdown.without_comments(keepable(document.body))
     found = markdown.sections(body, document.first_line)
     for number, (headings, text, line) in enumerate(found):
-        if not text.strip() and _DATE.fullmatch(headings[-1]):
+        if not text.strip() and re.fullmatch(IN_A_TITLE, headings[-1]):
             continue  # a daily note with nothing in it yet
         name = " › ".join(headings)
         opening = "" if number or lead in headings else keepable(lead)
-        dated = next(filter(None, (date_in(h[:16]) for h in reversed(headings))), None)
+        dated = next(filter(None, (date_in_title(h[:16]) for h in reversed(headings))), None)
         when = at if at and dated and at.date() == dated.date() else dated or at
         yield Note("\n\n".join(filter(None, (opening, name, text))), name, when, line)
     if not found:
@@ -66,22 +59,21 @@ def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
 
 
 def read_document(reading: Reading, source: Source) -> Iterator[Item]:
-    path, (text, guess) = source.path, source.text(reading.encoding)
-    yield from jsonl.guessed_encoding(guess, source.name)
+    path, text = source.path, source.text()
     is_markdown = path.suffix.lower() in layouts.MARKDOWN
     if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
         entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
         yield from note_items(reading, source, entries, reading.inferred(None), Kind.SEMANTIC)
         return
     document = markdown.parse(text)
-    at = date_in(path.name)
+    at = date_in_title(path.name)
     if written := document.field(*_DATE_FIELDS):
         try:
             at = fields.time("its date", written)
         except VecmemError as problem:
             yield Item(f"{problem.message}, so the file's own is used", source.name)
     if logs.is_log(path, document):
-        yield from logs.read_log(reading, source, document, at or date_in(document.body[:40]))
+        yield from logs.read_log(reading, source, document, at or date_in_title(document.body[:40]))
     elif logs.is_saved_session(document):
         project = _project(reading, path, document)
         yield from logs.read_saved_session(source, document, project)

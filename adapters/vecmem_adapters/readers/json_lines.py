@@ -44,9 +44,7 @@ def _decompressed(file: BinaryIO) -> Iterator[BinaryIO]:
 
 def _forgiving(raw: bytes, number: int) -> list[Value]:
     text = raw.decode(errors="vecmem").lstrip("\ufeff").strip("\0\x1a \t\r\n")
-    if decoding.is_damaged(text):
-        return [(number, decoding.undecodable("utf-8"))]
-    return list(jsonl.line_values(decoding.Line(number, text))) if text else []
+    return list(jsonl.line_values(decoding.checked_line(number, text, "utf-8")))
 
 
 def _by_line(file: BinaryIO, cursor: Cursor, growing: bool) -> Iterator[Value]:
@@ -69,7 +67,7 @@ def _by_line(file: BinaryIO, cursor: Cursor, growing: bool) -> Iterator[Value]:
         yield from found
 
 
-def values(source: Source, encoding: str | None, cursor: Cursor) -> Generator[Value, None, None]:
+def values(source: Source, cursor: Cursor) -> Generator[Value, None, None]:
     """As hosts write it, a file is read by byte offset; as people resave it, whole."""
     with source.open() as file:
         head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
@@ -77,9 +75,9 @@ def values(source: Source, encoding: str | None, cursor: Cursor) -> Generator[Va
         if head.startswith(_ZSTANDARD):
             with _decompressed(file) as plain:
                 yield from _by_line(plain, Cursor(), growing=False)
-        elif not encoding and _ONE_A_LINE.match(head) and decoding.detect_encoding(head) == "utf-8":
+        elif source.encoding.startswith("utf-8") and _ONE_A_LINE.match(head):
             file.seek(cursor.offset)
             yield from _by_line(file, cursor, growing=True)
         else:
-            with decoding.open_text(file, encoding) as text:
+            with decoding.open_text(file, source.encoding) as text:
                 yield from jsonl.values(decoding.lines(text))

@@ -97,7 +97,7 @@ def read_log(
     for number, (heading, body, line) in enumerate(turns):
         reply = turns[number + 1][1] if number + 1 < len(turns) else ""
         speaker = heading[4].lower() if heading[4].lower() in (USER, ASSISTANT) else heading[4]
-        hours, minutes, seconds = (int(part or 0) for part in heading.groups()[:3])
+        hours, minutes, seconds = (int(part or 0) for part in heading.group(1, 2, 3))
         at = day + timedelta(hours=hours, minutes=minutes, seconds=seconds)
         seen[name := f"{at:%Y-%m-%dT%H:%M:%S}-{speaker}"] += 1
         if _is_background(body, reply):

@@ -42,12 +42,13 @@ class Section(NamedTuple):
 
 
 def _header(written: str) -> dict[str, Any]:
-    import yaml
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
-        header = yaml.load(written, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):  # people write `description: "This" and that`
+        header = YAML(typ="base", pure=True).load(written)
+    except (YAMLError, RecursionError):  # people write `description: "This" and that`
         header = dict(_FIELD.findall(written))
     if not isinstance(header, dict):
         return {}

@@ -61,7 +61,7 @@ def _render(log: _Log, turns: list[_Turn]) -> str:
         if value is not None
     )
     pieces = [f"{_OPENING}date: {log.day}\n{header}---\n\n# {log.day}\n"]
-    for turn in sorted(turns, key=lambda turn: turn[:2]):
+    for turn in sorted(turns, key=lambda turn: (turn.position, turn.at)):
         speaker = turn.speaker.title() if turn.speaker in ("user", "assistant") else turn.speaker
         pieces.append(f"## [{turn.at:%H:%M:%S}] {one_line(speaker)}\n\n{_body(turn.text)}\n")
     return "\n".join(pieces)

@@ -27,29 +27,29 @@ _NOT_NOTES = {
     "tool-results": "it holds tool output",
 }
 _RECORD_KEYS = {"text", "tombstone"}
-_HEAD_BYTES = 4096
+_START_CHARACTERS = 4096
 
 
 def _unsupported(reason: str) -> VecmemError:
     return VecmemError("unsupported", reason, "give JSON Lines, CSV, Markdown or text")
 
 
-def _holds_records(source: Source, encoding: str | None) -> bool:
+def _holds_records(source: Source) -> bool:
     return any(
         isinstance(record, dict) and not _RECORD_KEYS.isdisjoint(tidy_keys(record))
-        for value in transcripts.opening(source, encoding)
+        for value in transcripts.opening(source)
         for record in jsonl.unwrapped(value)
     )
 
 
 def _json(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
-    if dialect := transcripts.recognise(source, reading.encoding):
+    if dialect := transcripts.recognise(source):
         yield from transcripts.read_transcript(reading, source, dialect)
     elif source.path.suffix.lower() == ".zst":
         raise _unsupported("it is compressed, and is not a transcript")
-    elif named or _holds_records(source, reading.encoding):
+    elif named or _holds_records(source):
         with source.open() as file:
-            yield from jsonl.read_jsonl(file, source.name, reading.encoding)
+            yield from jsonl.read_jsonl(file, source.name, source.encoding)
     else:
         raise _unsupported("it holds neither records nor a conversation")
 
@@ -60,25 +60,26 @@ def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
     if not (named or suffix in (*_JSON, *_TABLES, *layouts.MARKDOWN, *_TEXT, *_DATABASES)):
         raise _unsupported("it is not a kind of file that holds notes or conversations")
     with source.open() as file:
-        head = file.read(_HEAD_BYTES)
-    start = head.decode(decoding.detect_encoding(head), "ignore").lstrip("\ufeff \t\r\n")
+        head = file.read(decoding.SAMPLE_BYTES)
     if head.startswith(b"SQLite format 3\0"):
         from vecmem_adapters.readers.databases import read_database
 
         yield from read_database(reading, source)
-    elif not start and len(head) < _HEAD_BYTES:
-        yield source.skipped("it is empty")
-    elif suffix in _JSON:
-        yield from _json(reading, source, named)
-    elif decoding.is_binary(start):
+        return
+    source = source._replace(encoding=reading.encoding or decoding.detect_encoding(head))
+    with decoding.open_text(source.open(), source.encoding) as text:
+        start = text.read(_START_CHARACTERS).lstrip("\ufeff \t\r\n")
+    if suffix not in _JSON and decoding.is_binary(start):
         raise _unsupported("it is not a text file")
+    if not reading.encoding:
+        yield from jsonl.guessed_encoding(source.encoding, source.name)
+    if not start and len(head) < _START_CHARACTERS:
+        yield source.skipped("it is empty")
     elif suffix in _TABLES:
         from vecmem_adapters.readers.tables import read_table
 
-        yield from read_table(reading, source)
-    elif source.content is not None or (
-        suffix not in layouts.MARKDOWN and _is_json(reading, source, start)
-    ):
+        yield from read_table(source)
+    elif suffix in _JSON or source.content is not None or _is_json(source, start):
         yield from _json(reading, source, named)
     else:
         from vecmem_adapters.readers.documents import read_document
@@ -86,10 +87,10 @@ def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
         yield from read_document(reading, source)
 
 
-def _is_json(reading: Reading, source: Source, start: str) -> bool:
-    return start.startswith(("{", "[")) and bool(
-        _holds_records(source, reading.encoding) or transcripts.recognise(source, reading.encoding)
-    )
+def _is_json(source: Source, start: str) -> bool:
+    if source.path.suffix.lower() in layouts.MARKDOWN or not start.startswith(("{", "[")):
+        return False
+    return bool(_holds_records(source) or transcripts.recognise(source))
 
 
 def guarded(items: Iterator[Item], source: Source, *, named: bool = False) -> Iterator[Item]:

@@ -22,6 +22,7 @@ class Source(NamedTuple):
 
     path: Path
     content: bytes | None = None
+    encoding: str = "utf-8"  # as every host writes
 
     @property
     def name(self) -> str:
@@ -31,13 +32,14 @@ class Source(NamedTuple):
     def open(self) -> BinaryIO:
         return self.path.open("rb") if self.content is None else io.BytesIO(self.content)
 
-    def text(self, encoding: str | None) -> tuple[str, str]:
-        """The whole text, and its encoding if that had to be worked out."""
-        raw = decoding.read_whole(self.open())
-        guess = "" if encoding else decoding.detect_encoding(raw[: decoding.SAMPLE_BYTES])
-        text = decoding.decode(raw, encoding or guess)
+    def text(self) -> str:
+        with self.open() as file:
+            raw = file.read(decoding.MAX_FILE_BYTES + 1)
+        if len(raw) > decoding.MAX_FILE_BYTES:
+            raise VecmemError("too_large", "the file is over the limit of 256 MB", "split it up")
+        text = decoding.decode(raw, self.encoding)
         # Exports leave NULs and an end-of-file mark, and joined files a mark at the start of each.
-        return text.replace("\0", "").replace("\n\ufeff", "\n").rstrip("\x1a"), guess
+        return text.replace("\0", "").replace("\n\ufeff", "\n").rstrip("\x1a")
 
     def skipped(self, reason: str) -> Item:
         return Item(f"skipped: {reason}", self.name)

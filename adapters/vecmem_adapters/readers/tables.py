@@ -6,24 +6,25 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import takewhile
 from typing import NamedTuple
 
+from vecmem.core.dates import in_one_order
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.formats import jsonl
 from vecmem.formats.items import KNOWN_KEYS, Item, tidy_keys
 from vecmem.text import decoding
-from vecmem_adapters.readers.reading import Reading, Source
+from vecmem_adapters.readers.reading import Source
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 30  # rows; a title and notes may stand above it
+_DELIMITERS = "\t;|,"  # the comma is last, as the likeliest to stand inside a column's name
+_HEADER_WITHIN = 100  # lines; a title and notes may stand above it
+_LONGEST_HEADER = 4_000  # characters
 _OTHER_NAMES = {
     "text": ("content", "memory", "note", "notes", "body", "fact", "message"),
     "created_at": ("created", "date", "timestamp", "datetime", "time", "created_on"),
     "tags": ("tag", "labels", "keywords"),
     "speaker": ("role",),
 }
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)(.*)")
 _NO_VALUE = ("n/a", "#n/a", "na", "null", "nan", "none", "-", "\\n")
 _TEXT_FIELDS = ("text", "id", "project", "thread", "speaker")
 
@@ -72,37 +73,36 @@ def _column_names(cells: list[str]) -> list[str]:
     return names
 
 
+def _likeness_to_a_header(line: str) -> tuple[bool, int, bool]:
+    cells = [cell.strip('" ').lower() for cell in re.split(f"[{_DELIMITERS}]", line)]
+    fields = KNOWN_KEYS.intersection(_column_names(cells))
+    return "text" in fields, len(fields), "text" in cells
+
+
+def _delimiter(header: str) -> str:
+    """By the header alone: titles, ragged rows and decimal commas would mislead the sniffer."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_DELIMITERS)
+    try:
+        return sniffer.sniff(header, _DELIMITERS).delimiter
+    except csv.Error:  # a lone column, in which a comma is only a comma
+        return "\x1f"
+
+
 def _header(text: str) -> tuple[str, _Row, list[str]]:
-    """The delimiter and the row that name the most fields, the text among them."""
-    candidates = [
-        (len(KNOWN_KEYS.intersection(names)), "text" in map(str.lower, row.cells), -row.line,
-         len(names), -rank, delimiter, row, names)
-        for rank, delimiter in enumerate(_DELIMITERS)
-        for row in islice(_rows(text[: decoding.SAMPLE_BYTES], delimiter), _HEADER_WITHIN)
-        if "text" in (names := _column_names(row.cells))
-    ]  # fmt: skip
-    if not candidates:
+    """The delimiter, and the first row that names the most fields, the text among them."""
+    sample = text[: decoding.SAMPLE_BYTES]
+    lines = [line[:_LONGEST_HEADER] for line in sample.split("\n")[:_HEADER_WITHIN]]
+    best = max(lines, key=_likeness_to_a_header)
+    delimiter, number = _delimiter(best), lines.index(best) + 1
+    rows = list(takewhile(lambda row: row.line <= number, _rows(sample, delimiter)))
+    if not rows or "text" not in (names := _column_names(rows[-1].cells)):
         raise VecmemError(
             "unsupported",
             "no column is headed text (or content, memory, note, body)",
             "add a first row that names the columns, such as: text,created_at,tags",
         )
-    return max(candidates, key=lambda candidate: candidate[:5])[5:]
-
-
-def _day_comes_first(dates: list[str]) -> bool | None:
-    """What the unambiguous dates of a column show, if they agree."""
-    found = [match for date in dates if (match := _DAY_AND_MONTH.match(date))]
-    orders = {int(m[1]) > 12 for m in found if (int(m[1]) > 12) != (int(m[3]) > 12)}
-    return orders.pop() if len(orders) == 1 else None
-
-
-def _settled(date: str, day_first: bool | None) -> str:
-    found = _DAY_AND_MONTH.match(date)
-    if found is None or day_first is None:
-        return date
-    day, month = (found[1], found[3]) if day_first else (found[3], found[1])
-    return f"{day}.{month}.{found[4]}{found[5]}"  # with dots, the day is always first
+    return delimiter, rows[-1], names
 
 
 def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemError:
@@ -123,8 +123,6 @@ def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemE
 def _values(text: str, delimiter: str, header: _Row, names: list[str]) -> Iterator[jsonl.Value]:
     if twice := [name for name in KNOWN_KEYS if names.count(name) > 1]:
         raise invalid(f"two columns are headed {quoted(twice[0])}", "rename one of them")
-    if len(names) == 1 and delimiter == ",":  # in a lone column a comma is only a comma
-        delimiter = "\x1f"
     width = max(number for number, name in enumerate(names, 1) if name)
     records = [
         (row.line, _record(names, row, width))
@@ -132,15 +130,13 @@ def _values(text: str, delimiter: str, header: _Row, names: list[str]) -> Iterat
         if row.line > header.line and row.cells != header.cells  # joined files repeat the header
     ]
     good = [record for _, record in records if isinstance(record, dict) and "created_at" in record]
-    day_first = _day_comes_first([record["created_at"] for record in good])
-    for record in good:
-        record["created_at"] = _settled(record["created_at"], day_first)
+    for record, date in zip(good, in_one_order([r["created_at"] for r in good]), strict=True):
+        record["created_at"] = date
     yield from records
 
 
-def read_table(reading: Reading, source: Source) -> Iterator[Item]:
-    text, guess = source.text(reading.encoding)
-    yield from jsonl.guessed_encoding(guess, source.name)
+def read_table(source: Source) -> Iterator[Item]:
+    text = source.text()
     if text.lstrip().startswith("```"):  # pasted from a chat
         text = text.rstrip().removesuffix("```")
     csv.field_size_limit(decoding.MAX_LINE_CHARACTERS)

@@ -33,14 +33,14 @@ class _Progress:
     matched: list[str] = field(default_factory=list)
 
 
-def opening(source: Source, encoding: str | None) -> Iterator[Any]:
+def opening(source: Source) -> Iterator[Any]:
     """A file's first values, by which its format is told."""
-    with closing(values(source, encoding, Cursor())) as found:
+    with closing(values(source, Cursor())) as found:
         yield from (value for _, value in islice(found, _OPENING_LINES))
 
 
-def recognise(source: Source, encoding: str | None) -> type[Dialect] | None:
-    for value in opening(source, encoding):
+def recognise(source: Source) -> type[Dialect] | None:
+    for value in opening(source):
         if isinstance(value, dict) and "text" in value:
             break
         if dialect := dialect_of(value):
@@ -74,10 +74,8 @@ def _only_grew(source: Source, before: _Progress, stamp: list[int]) -> bool:
     )
 
 
-def _turns(
-    reading: Reading, source: Source, dialect: Dialect, cursor: Cursor
-) -> Iterator[Turn | Item]:
-    for number, value in values(source, reading.encoding, cursor):
+def _turns(source: Source, dialect: Dialect, cursor: Cursor) -> Iterator[Turn | Item]:
+    for number, value in values(source, cursor):
         if isinstance(value, VecmemError):
             yield Item(value, source.name, number)
         elif isinstance(value, dict) and (turn := dialect.read(value)):
@@ -96,7 +94,7 @@ def read_transcript(reading: Reading, source: Source, kind: type[Dialect]) -> It
         progress = before if _only_grew(source, before, stamp) else progress
         progress.stamp = stamp
     context, conversation = progress.context, None
-    for turn in _turns(reading, source, kind(context), progress.cursor):
+    for turn in _turns(source, kind(context), progress.cursor):
         if isinstance(turn, Item):
             yield turn
             continue

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.conftest import git, make_repository
 from vecmem.core.config import Config
+from vecmem.core.dates import dates_in
 from vecmem_adapters.claude_memory.daily import notice
-from vecmem_adapters.claude_memory.dates import dates_in
 from vecmem_adapters.claude_memory.linting import check_folder
 from vecmem_adapters.machine.claude_folders import memory_folder
 
@@ -147,7 +147,7 @@ def test_a_file_that_cannot_be_read_does_not_hide_the_others(folder):
     (folder / "dangling.md").symlink_to("nowhere")
     (folder / "loop").symlink_to(".")
     os.mkfifo(folder / "pipe.md")
-    found = quick(folder, {"bad.md": "한글".encode() + b"\xff\xfe", "ok.md": "[[bad]] [[gone]]"})
+    found = quick(folder, {"bad.md": b"\x00\x81\x8d\xff", "ok.md": "[[bad]] [[gone]]"})
     assert places(found) == [
         ("bad.md", 1, "unreadable"),
         ("dangling.md", 1, "unreadable"),

@@ -153,6 +153,7 @@ def test_a_dry_run_changes_nothing(cli, settled, home):
         (".codex/config.toml", "sandbox_workspace_write = 3"),
         (".codex/AGENTS.md", "<!-- vecmem:begin -->\nand then my own rules"),
         (".hermes/config.yaml", "a: [1"),
+        (".hermes/config.yaml", "mine: &same {enabled: [a]}\nplugins:\n  <<: *same"),
         (".hermes/config.yaml", "plugins: {enabled: yes}"),
         (".hermes/config.yaml", "mine: &same [a]\nplugins: {enabled: *same}"),
         (".openclaw/openclaw.json", "{ // JSON5\n}"),
@@ -259,15 +260,32 @@ def test_wrong_usage_does_nothing(cli, user, home, words):
         "plugins:\n  disabled: []\n",
         "plugins:\n  enabled:  # none yet\nb: 2\n",
         "plugins:\n  enabled: []\n",
+        "plugins:\n  enabled: []  # none yet\n# more\nb: 2\n",
+        "plugins: {}  # none yet\n# more\nb: 2\n",
+        "plugins:\n  enabled: [a]  # one\n# more\nb: 2\n",
         "plugins:\n  enabled: [a, b]\n",
         "이름: 값\r\nplugins:\r\n    enabled:\r\n      - a\r\n",
     ],
 )
 def test_hermes_is_enabled_in_any_yaml_layout(text):
-    enabled = enabling.enable(text)
+    enabled = enabling.switch(text, on=True)
     assert yaml.safe_load(enabled)["plugins"]["enabled"][0] == "vecmem"
     assert enabled.count("#") == text.count("#")
-    assert enabling.load(enabling.disable(enabled)) == enabling.load(text)
+    disabled = enabling.switch(enabled, on=False)
+    assert enabling.load(disabled) == enabling.load(text)
+    assert disabled.count("#") == text.count("#")
+
+
+def test_comments_below_our_entry_outlast_it():
+    text = "plugins:\n  enabled:\n    - a\n    - vecmem\n\n# Mine\nb: 2\n"
+    assert enabling.switch(text, on=False) == text.replace("    - vecmem\n", "")
+
+
+def test_hermes_reads_its_other_settings_as_before():
+    text = f"a: on\nb: 'on'\nc: 12:30\nd: '12:30'\ne: 0755\nf: {'long ' * 40}line\ng: |\n  x\n"
+    edited = enabling.switch(text, on=True)
+    assert edited.startswith(text)
+    assert yaml.safe_load(edited) == yaml.safe_load(text) | {"plugins": {"enabled": ["vecmem"]}}
 
 
 def test_the_manual_names_every_host():

@@ -222,6 +222,26 @@ def test_what_pasting_and_exporting_leave_behind_is_passed_over(memory, load, na
     assert (load(write(name, content))["ok"], texts(memory)) == (True, ["One, two"])
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_the_only_accent_may_come_after_two_megabytes(memory, load, name):
+    load(write(name, "text\n" + (" " * 999 + "\n") * 2100 + "Café\n"))
+    assert "Café" in " ".join(texts(memory))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "text;cost, in euros\nOne, two;1,5\n",
+        'Notes, March\n"id"|"text"\n"a"|"One, two"\n',
+        '"Who\nsaid it",text\nme,"One, two"\n',
+        "text\ttags\nOne, two\n",
+    ],
+)
+def test_the_delimiter_is_told_by_the_header(memory, load, table):
+    assert load(write("a.csv", table))["ok"]
+    assert texts(memory) == ["One, two"]
+
+
 def test_a_bad_row_is_refused_by_its_line(memory, load):
     table = 'text,date\nOne,01/02/2026\nTwo, with a comma,2026-01-01\n"Three,2026-01-01\nFour,\n'
     errors = load(write("notes.csv", table))["errors"]

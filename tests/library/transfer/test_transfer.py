@@ -54,9 +54,17 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, load, form):
 def test_a_legacy_encoding_is_read_with_a_notice_or_by_name(memory, load):
     assert "Windows-1252" in load('{"id": "w", "text": "Café"}'.encode("cp1252")).notices[0]
     korean = '{"id": "k", "text": "배포는 금요일"}'.encode("cp949")
-    assert "--encoding" in load(korean).errors[0].hint
-    load(korean, encoding="cp949")
-    assert (memory.show("w").text, memory.show("k").text) == ("Café", "배포는 금요일")
+    assert "Cp949" in load(korean).notices[0]
+    russian = '{"id": "r", "text": "Привет"}'.encode("cp1251")
+    assert "--encoding" in load(russian, encoding="utf-8").errors[0].hint
+    load(russian, encoding="cp1251")
+    assert [memory.show(id).text for id in "wkr"] == ["Café", "배포는 금요일", "Привет"]
+
+
+def test_the_only_accent_may_come_after_two_megabytes(memory, load):
+    result = load(("// " + "padding " * 127 + "\n") * 2100 + '{"id": "last", "text": "Café"}')
+    assert result.notices == []
+    assert memory.show("last").text == "Café"
 
 
 def test_bad_lines_are_reported_by_number_and_the_good_ones_kept(memory, load):
@@ -67,7 +75,7 @@ def test_bad_lines_are_reported_by_number_and_the_good_ones_kept(memory, load):
     ]  # fmt: skip
     content = "\n".join(lines).encode() + b'\n{"text": "\xff\xfe"}\n{"text": "five"}'
     for expected in (3, 0):
-        result = load(content)
+        result = load(content, encoding="utf-8")
         assert [error.line for error in result.errors] == [1, 4, 5, 6, 7, 9, 10, 11, 12, 13]
         assert (result.imported, result.ok) == (expected, False)
 

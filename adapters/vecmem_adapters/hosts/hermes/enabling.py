@@ -1,105 +1,67 @@
-"""`plugins.enabled` in Hermes's config.yaml. PyYAML drops comments when it writes, so it only
-finds the place, and checks afterwards that nothing else has changed.
-"""
+"""`plugins.enabled` in Hermes's config.yaml."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+import io
+from contextlib import suppress
 from typing import Any
 
-import yaml
-from yaml import MappingNode, Node, SequenceNode
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.util import load_yaml_guess_indent
 
 from vecmem_adapters.install.edits import Unusable, ended, newline_of
+from vecmem_adapters.install.settings import look_up
 
 NAME = "vecmem"
 
 
-def load(text: str) -> tuple[dict[str, Any], dict[str, Any], list[Any]]:
-    """The other settings, the other plugin settings, and the enabled plugins."""
+def load(text: str) -> tuple[dict[str, Any], list[Any]]:
+    """The other settings, and the enabled plugins."""
     try:
-        settings = yaml.safe_load(text) or {}
-    except (yaml.YAMLError, ValueError) as error:
+        settings = YAML(typ="safe", pure=True).load(text) or {}
+    except (YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise Unusable(
-            f"it is not valid YAML{f' (line {mark.line + 1})' if mark else ''}"
-        ) from None
-    plugins = (settings.pop("plugins", None) or {}) if isinstance(settings, dict) else None
-    enabled = (plugins.pop("enabled", None) or []) if isinstance(plugins, dict) else None
-    if plugins is None or not isinstance(enabled, list):
+        where = f" (line {mark.line + 1})" if mark else ""
+        raise Unusable(f"it is not valid YAML{where}") from None
+    plugins = (settings.get("plugins") or {}) if isinstance(settings, dict) else None
+    if not isinstance(plugins, dict) or not isinstance(plugins.get("enabled") or [], list):
         raise Unusable("plugins.enabled is not a list")
-    return settings, plugins, enabled
+    others = {key: value for key, value in plugins.items() if key != "enabled"}
+    return settings | {"plugins": others}, plugins.get("enabled") or []
 
 
-def _entry(mapping: Node | None, name: str) -> tuple[Node, Node] | None:
-    pairs = mapping.value if isinstance(mapping, MappingNode) else ()
-    return next((pair for pair in pairs if pair[0].value == name), None)
+def _edited(text: str, on: bool) -> str:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 1 << 20
+    settings, indent, offset = load_yaml_guess_indent(text, yaml=yaml)
+    if settings is None:  # nothing but comments, which ruamel keeps only beside a value
+        return f"{ended(text)}plugins:\n  enabled:\n  - {NAME}\n"
+    enabled = look_up(settings, ["plugins", "enabled"])
+    if not enabled:
+        settings["plugins"] = settings.get("plugins") or {}
+        settings["plugins"]["enabled"] = [NAME]
+    elif on:
+        enabled.insert(0, NAME)
+    elif enabled.fa.flow_style():
+        enabled.remove(NAME)
+    else:  # ruamel would take the comments below the item away with it
+        lines = text.split("\n")
+        del lines[enabled.lc.item(enabled.index(NAME))[0]]
+        return "\n".join(lines)
+    yaml.indent(mapping=offset or indent, sequence=indent, offset=offset)
+    yaml.dump(settings, written := io.StringIO())
+    return written.getvalue()
 
 
-def _splice(text: str, start: int, stop: int, new: str) -> str:
-    return text[:start] + new.replace("\n", newline_of(text)) + text[stop:]
-
-
-def _add_to(text: str, key: Node, value: Node, item: str, alone: str) -> str:
-    """Put `item` first in a mapping or list; an empty value becomes `alone`."""
-    start = value.start_mark.index
-    if not isinstance(value, MappingNode | SequenceNode) or not value.value:
-        spelt = value.end_mark.index > start
-        start = start if spelt else text.index(":", key.end_mark.index) + 1
-        return _splice(text, start, max(start, value.end_mark.index), " " * (not spelt) + alone)
-    if value.flow_style:
-        return _splice(text, start + 1, start + 1, f"{item}, ")
-    dash = "- " * isinstance(value, SequenceNode)
-    return _splice(text, start, start, f"{dash}{item}\n{' ' * value.start_mark.column}")
-
-
-def _with(text: str) -> str:
-    plugins = _entry(yaml.compose(text), "plugins")
-    if not plugins:
-        section = f"plugins:\n  enabled:\n    - {NAME}\n"
-        return ended(text) + section.replace("\n", newline_of(text))
-    if enabled := _entry(plugins[1], "enabled"):
-        return _add_to(text, *enabled, NAME, f"[{NAME}]")
-    return _add_to(text, *plugins, f"enabled: [{NAME}]", f"{{enabled: [{NAME}]}}")
-
-
-def _without(text: str) -> str:
-    plugins = _entry(yaml.compose(text), "plugins")
-    enabled = plugins and _entry(plugins[1], "enabled")
-    if not plugins or not enabled:
-        return text
-    item = next(item for item in enabled[1].value if item.value == NAME)
-    before, after = text[: item.start_mark.index], text[item.end_mark.index :]
-    if getattr(enabled[1], "flow_style", False):
-        if comma := re.match(r"\s*,\s*", after):
-            return before + after[comma.end() :]
-        return re.sub(r",\s*\Z", "", before) + after
-    before, after = before[: before.rfind("\n") + 1], after.partition("\n")[2]
-    if len(enabled[1].value) == len(plugins[1].value) == 1:
-        before = re.sub(r"^plugins:\s+enabled:\s+\Z", "", before, flags=re.MULTILINE)
-    return before + after
-
-
-def _switch(text: str, on: bool, edit: Callable[[str], str]) -> str:
-    settings, plugins, enabled = load(text)
+def switch(text: str, *, on: bool) -> str:
+    settings, enabled = load(text)
     if (NAME in enabled) == on:
         return text
-    edited = edit(text)
+    edited = _edited(text.replace("\r\n", "\n"), on).replace("\n", newline_of(text))
     wanted = [NAME, *enabled] if on else [name for name in enabled if name != NAME]
-    try:
-        faithful = load(edited) == (settings, plugins, wanted)
-    except Unusable:
-        faithful = False
-    if not faithful:
-        verb = "enable" if on else "disable"
-        raise Unusable(f"its layout would not survive the edit; run `hermes plugins {verb} {NAME}`")
-    return edited
-
-
-def enable(text: str) -> str:
-    return _switch(text, True, _with)
-
-
-def disable(text: str) -> str:
-    return _switch(text, False, _without)
+    with suppress(Unusable):
+        if load(edited) == (settings, wanted):  # an anchor may share the list with other settings
+            return edited
+    verb = "enable" if on else "disable"
+    raise Unusable(f"its layout would not survive the edit; run `hermes plugins {verb} {NAME}`")

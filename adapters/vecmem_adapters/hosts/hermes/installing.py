@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from vecmem import __version__
@@ -25,19 +26,20 @@ provides_hooks: [pre_llm_call, post_llm_call]
 def _edits(folder: Path, home: Path) -> list[Edit]:
     plugin = folder / "plugins/vecmem"
     source = Path(__file__).with_name("plugin.py").read_text("utf-8")
+    enable, disable = partial(enabling.switch, on=True), partial(enabling.switch, on=False)
     return [
         skill.edit(plugin / "skills", home),
         own_json(plugin / "vecmem.json", "how to start", {"command": launch.command(home, "mcp")}),
         own_file(plugin / "__init__.py", "tools and hooks", source),
         own_file(plugin / "plugin.yaml", "plugin", _MANIFEST),
-        Edit(folder / "config.yaml", "plugin on", enabling.enable, enabling.disable),
+        Edit(folder / "config.yaml", "plugin on", enable, disable),
     ]
 
 
 def _advice(folder: Path) -> list[str]:
     with suppress(Unusable, TypeError):
-        _, plugins, _ = enabling.load(homes.peek(folder / "config.yaml", str) or "")
-        if enabling.NAME in plugins.get("disabled", ()):
+        settings, _ = enabling.load(homes.peek(folder / "config.yaml", str) or "")
+        if enabling.NAME in settings["plugins"].get("disabled", ()):
             return ["the plugin is turned off; `hermes plugins enable vecmem` turns it on"]
     return []
 
