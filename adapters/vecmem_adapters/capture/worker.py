@@ -76,8 +76,9 @@ def _embed(memory: Vecmem) -> None:
             raise _OutOfTimeError
 
     with try_lock(memory.home, "capture-model") as held, suppress(_OutOfTimeError):
-        for _ in range(2 * held):  # again, for the turns that came while the model was loading
-            memory.import_records((), progress=watch)
+        if held:
+            for _ in range(2):  # again, for the turns that came while the model was loading
+                memory.import_records((), progress=watch)
 
 
 def work(home: Path, host: str, event: str, payload: dict[str, Any], sent: int) -> None:

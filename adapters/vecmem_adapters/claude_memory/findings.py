@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Kind(StrEnum):
-    """The most pressing comes first."""
+class Flaw(StrEnum):
+    """What can be wrong in a memory folder. The most pressing comes first."""
 
     OVERSIZED_INDEX = "oversized_index"
     UNREADABLE = "unreadable"
@@ -22,7 +22,7 @@ class Kind(StrEnum):
 class Finding(NamedTuple):
     file: str  # the path within the folder
     line: int
-    kind: Kind
+    kind: Flaw
     message: str
     suggestion: str
 

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from vecmem.text.safe import one_line
-from vecmem_adapters.claude_memory.findings import Finding, Kind
+from vecmem_adapters.claude_memory.findings import Finding, Flaw
 from vecmem_adapters.claude_memory.notes import Note
 
 _ELSEWHERE = re.compile(r"(?:[a-z][a-z0-9+-]+:|//|www\.)", re.IGNORECASE)
@@ -77,5 +77,5 @@ def broken_links(note: Note, targets: Targets) -> Iterator[Finding]:
             meant = close.stem if link.wiki else os.path.relpath(close, note.path.parent)
             suggestion = f"link to {one_line(meant)} if that was meant, or remove the link"
         yield Finding(
-            note.file, link.line, Kind.BROKEN_LINK, f"the link to {shown} is broken", suggestion
+            note.file, link.line, Flaw.BROKEN_LINK, f"the link to {shown} is broken", suggestion
         )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from vecmem.core import clock
 from vecmem.core.config import Config
 from vecmem.core.errors import VecmemError, from_os_error, invalid
-from vecmem_adapters.claude_memory.findings import Finding, Kind, Linted
+from vecmem_adapters.claude_memory.findings import Finding, Flaw, Linted
 from vecmem_adapters.claude_memory.index import LOADED, entries, line_count
 from vecmem_adapters.claude_memory.links import Targets, broken_links
 from vecmem_adapters.claude_memory.notes import Note, markdown_files, read_note
@@ -31,12 +31,12 @@ def _oversized(index: Note, config: Config) -> Iterator[Finding]:
     if excesses:
         message = f"the index has {' and '.join(words for _, words in excesses)}"
         step = f"merge or drop entries, and move detail into topic files: {LOADED}"
-        yield Finding(index.file, min(excesses)[0], Kind.OVERSIZED_INDEX, message, step)
+        yield Finding(index.file, min(excesses)[0], Flaw.OVERSIZED_INDEX, message, step)
     for number, entry in entries(text):
         if len(entry) > (limit := config.guard_max_entry):
             message = f"the entry has {len(entry):,} characters (the limit is {limit:,})"
             step = "shorten it, and move the detail into a topic file"
-            yield Finding(index.file, number, Kind.LONG_ENTRY, message, step)
+            yield Finding(index.file, number, Flaw.LONG_ENTRY, message, step)
 
 
 def _stale(note: Note, config: Config) -> Iterator[Finding]:
@@ -48,7 +48,7 @@ def _stale(note: Note, config: Config) -> Iterator[Finding]:
         if (age := (clock.moment(clock.now()).date() - day).days) > config.stale_days:
             message = f"its newest date is {day}, {age:,} days ago"
             step = "check that it still holds, then add today's date or retire the note"
-            yield Finding(note.file, line, Kind.STALE, message, step)
+            yield Finding(note.file, line, Flaw.STALE, message, step)
 
 
 def check_folder(folder: Path, cwd: Path, config: Config, memory: Vecmem | None = None) -> Linted:
@@ -58,7 +58,7 @@ def check_folder(folder: Path, cwd: Path, config: Config, memory: Vecmem | None 
 
     def unreadable(path: Path, why: str, step: str = "check the path and its permissions") -> None:
         file = path.relative_to(folder).as_posix()
-        findings.append(Finding(file, 1, Kind.UNREADABLE, f"it cannot be read: {why}", step))
+        findings.append(Finding(file, 1, Flaw.UNREADABLE, f"it cannot be read: {why}", step))
 
     paths = list(markdown_files(folder, lambda e: unreadable(Path(e.filename), str(e.strerror))))
     notes = []

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.text.safe import one_line
-from vecmem_adapters.claude_memory.findings import Finding, Kind
+from vecmem_adapters.claude_memory.findings import Finding, Flaw
 from vecmem_adapters.claude_memory.notes import Note
 
 if TYPE_CHECKING:
@@ -61,9 +61,9 @@ def overlaps(notes: Sequence[Note], memory: Vecmem) -> Iterator[Finding]:
         this = f'"{one_line(second.text, 80)}"'
         other = f'{one_line(first.file)}:{first.line} "{one_line(first.text, 80)}"'
         if pair.relation == "contradicts":
-            kind, message = Kind.CONTRADICTION, f"{this} may contradict {other} ({pair.reason})"
+            kind, message = Flaw.CONTRADICTION, f"{this} may contradict {other} ({pair.reason})"
             step = "find out which is true now, and correct the other"
         else:
-            kind, message = Kind.REPEAT, f"{this} repeats {other}"
+            kind, message = Flaw.REPEAT, f"{this} repeats {other}"
             step = "keep it in one place, and link to that"
         yield Finding(second.file, second.line, kind, message, step)

@@ -61,7 +61,7 @@ def _read(path: Path) -> str | None:
 
 
 def _edited(change: Callable[[str], str], text: str) -> str:
-    return _BOM * text.startswith(_BOM) + change(text.removeprefix(_BOM))
+    return _BOM + change(text.removeprefix(_BOM)) if text.startswith(_BOM) else change(text)
 
 
 def _bare(edit: Edit, present: str | None, receipt: Receipt) -> str | None:

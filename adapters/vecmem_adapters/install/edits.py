@@ -80,7 +80,7 @@ def managed_block(path: Path, what: str, body: str) -> Edit:
         block = f"{BEGIN}\n{body.strip()}\n{END}\n".replace("\n", newline)
         if found := find(text):
             return text[: found.start("block")] + block + text[found.end() :]
-        return ended(text) + newline * bool(text) + block
+        return ended(text) + newline + block if text else block
 
     def remove(text: str) -> str:
         if not (found := find(text)):

@@ -27,7 +27,8 @@ def hermes() -> Path:
 
 def openclaw() -> Path:
     profile = os.environ.get("OPENCLAW_PROFILE") or "default"
-    return folder("OPENCLAW_STATE_DIR", "~/.openclaw" + f"-{profile}" * (profile != "default"))
+    name = ".openclaw" if profile == "default" else f".openclaw-{profile}"
+    return folder("OPENCLAW_STATE_DIR", f"~/{name}")
 
 
 def peek(path: Path, parse: Callable[[str], Any]) -> Any:

@@ -35,9 +35,8 @@ def hot_context(
         limit=limit,
         max_bytes=max_bytes,
     )
-    return Reply(
-        found, lambda screen: print(found.context, end="\n" * bool(found.context)), found.notices
-    )
+    ending = "\n" if found.context else ""
+    return Reply(found, lambda screen: print(found.context, end=ending), found.notices)
 
 
 @takes(WHERE)

@@ -73,9 +73,8 @@ def export(
         listed, done = list(records), records.summary()
         return Reply(done._asdict() | {"records": listed}, lambda screen: None, done.notices)
     done = shell.memory.export(sys.stdout, **choices)
-    return Reply(
-        done, lambda screen: None, [_summary(done)] * bool(done.left_out or share) + done.notices
-    )
+    notices = [_summary(done), *done.notices] if done.left_out or share else done.notices
+    return Reply(done, lambda screen: None, notices)
 
 
 def backup(

@@ -53,7 +53,9 @@ def import_(
     paths: Annotated[list[str] | None, Argument("Files or folders, or - for stdin.", "PATH")],
     discover: Annotated[bool, Option("Find the agents' own folders, and import those.")],
     dry_run: DryRun,
-    encoding: Annotated[str | None, Option("For a file that is not UTF-8 or UTF-16.", "NAME")],
+    encoding: Annotated[
+        str | None, Option("The files' encoding; otherwise it is detected.", "NAME")
+    ],
     no_embed: NoEmbed,
     **place: Any,
 ) -> Reply:

@@ -27,9 +27,11 @@ def headline(screen: Screen, verb: str, id: str, project: str | None, *remarks: 
 
 
 def stored(screen: Screen, result: Stored) -> None:
-    remarks = ["pinned"] * result.pinned + ["forgotten"] * result.forgotten
-    remarks += [f"supersedes {one_line(result.superseded)}"] if result.superseded else []
-    headline(screen, _OUTCOMES[result.outcome][result.dry_run], result.id, result.project, *remarks)
+    remarks = [mark for mark in ("pinned", "forgotten") if getattr(result, mark)]
+    if result.superseded:
+        remarks.append(f"supersedes {one_line(result.superseded)}")
+    did, would = _OUTCOMES[result.outcome]
+    headline(screen, would if result.dry_run else did, result.id, result.project, *remarks)
     for warning in result.contradiction_warnings:
         screen.gap()
         screen.line(

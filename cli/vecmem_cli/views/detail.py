@@ -71,8 +71,9 @@ def detail(screen: Screen, memory: Detail) -> None:
     flags: list[Part] = [part for mark in marks(memory) for part in ("  ", mark)]
     screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
     screen.gap()
-    screen.line(text_of(memory), indent=2 * screen.fancy)
+    screen.line(text_of(memory), indent=2 if screen.fancy else 0)
     screen.line()
+    tier = f"{memory.tier}, dormant" if memory.dormant else memory.tier
     facts: dict[str, Part | None] = {
         "kind": f"{memory.kind}, importance {memory.importance:g}, emotion {memory.emotion:g},"
         f" privacy {memory.privacy}",
@@ -83,7 +84,7 @@ def detail(screen: Screen, memory: Detail) -> None:
         "source": memory.source,
         "file": memory.file and f"{memory.file} ({memory.file_state or 'not checked'})",
         "uses": _uses(memory),
-        "tier": (f"{memory.tier}{', dormant' * memory.dormant}", TIER_STYLES[memory.tier]),
+        "tier": (tier, TIER_STYLES[memory.tier]),
         "vectors": memory.place,
         "retention": f"{memory.retention:.2f}; {_outlook(memory)}",
     }
@@ -94,7 +95,7 @@ def detail(screen: Screen, memory: Detail) -> None:
     if memory.history:
         screen.line()
         screen.line(("Earlier texts", "bold"), (f" ({len(memory.history)})", "dim"))
-    for revision in memory.history[: -_REVISIONS_SHOWN - 1 : -1]:
+    for revision in reversed(memory.history[-_REVISIONS_SHOWN:]):
         screen.line(
             (f"until {day(revision.replaced_at)}  ", "dim"), one_line(revision.text, 300), hang=18
         )

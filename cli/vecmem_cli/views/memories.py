@@ -44,7 +44,7 @@ def _passage(hit: Hit) -> Iterator[Part]:
     if not (whole or hit.text.lstrip().startswith(hit.passage[:80])):
         yield "… ", "dim"
     at = 0
-    for start, end in (*hit.highlights, (len(hit.passage),) * 2):
+    for start, end in (*hit.highlights, (len(hit.passage), len(hit.passage))):
         yield re.sub(r"\s*\n\s*", "\n", hit.passage[at:start])
         yield hit.passage[start:end], "bold yellow"
         at = end
@@ -54,7 +54,8 @@ def _passage(hit: Hit) -> Iterator[Part]:
 
 def _sum(parts: Explanation) -> str:
     names = ("meaning", "keywords", "context", "speaker", "date", "retention", "rerank", "newer")
-    terms = [f"{getattr(parts, n):+.3f} {n}" for n in names if n in names[:2] or getattr(parts, n)]
+    shown = [name for name in names if getattr(parts, name) or name in ("meaning", "keywords")]
+    terms = [f"{getattr(parts, name):+.3f} {name}" for name in shown]
     cosine = "none" if parts.cosine is None else f"{parts.cosine:.3f}"
     matched = f" ({', '.join(parts.matched)})" if parts.matched else ""
     return f"{'  '.join(terms)}\ncosine {cosine}, bm25 {parts.bm25:.3f}{matched}"
@@ -62,9 +63,8 @@ def _sum(parts: Explanation) -> str:
 
 def _other_half(screen: Screen, hit: Hit, role: str) -> None:
     if (other := hit.partner) and other.role == role:
-        said = one_line(
-            f"{other.speaker or role}: {other.text}", _WEAK_EXCERPT * (1 + (role == "answer"))
-        )
+        room = 2 * _WEAK_EXCERPT if role == "answer" else _WEAK_EXCERPT
+        said = one_line(f"{other.speaker or role}: {other.text}", room)
         screen.line((f"{'↱' if role == 'question' else '↳'} {said}", "dim"), indent=2, hang=2)
 
 
@@ -146,7 +146,7 @@ def listing(screen: Screen, found: Listing) -> None:
         ]
 
     screen.table(
-        ["id", *["project"] * several_projects, "age", "tier", "R", "text"],
+        ["id", *(["project"] if several_projects else []), "age", "tier", "R", "text"],
         [row(memory) for memory in found],
     )
     if found.total > len(found):

@@ -22,7 +22,7 @@ def projects(screen: Screen, found: Sequence[Project]) -> None:
         [
             [
                 (
-                    one_line(project.name) + " (here)" * project.current,
+                    one_line(project.name) + (" (here)" if project.current else ""),
                     "bold cyan" if project.current else "cyan",
                 ),
                 f"{project.memories:,}",

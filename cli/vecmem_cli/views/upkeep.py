@@ -57,7 +57,7 @@ def dashboard(screen: Screen, status: Status) -> None:
         "pruned": age(status.pruned_at) if status.pruned_at else "never",
     }
     for label, value in facts.items():
-        screen.line((f"{label:9}", "dim"), value, indent=2 * screen.fancy, hang=9)
+        screen.line((f"{label:9}", "dim"), value, indent=2 if screen.fancy else 0, hang=9)
     if status.next_to_go_cold:
         screen.gap()
         screen.line(("Next to go cold", "bold"), (" (vecmem keep ID holds on to one)", "dim"))
