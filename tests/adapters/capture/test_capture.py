@@ -55,7 +55,7 @@ def workers(home):
         except OSError:
             return b""
 
-    mark = f"{handover.__name__}\0{home}\0".encode()
+    mark = f"{handover.__package__}\0{home}\0".encode()
     return [process for process in Path("/proc").glob("[0-9]*") if mark in command(process)]
 
 
