@@ -31,7 +31,12 @@ class Line(NamedTuple):
 def detect_encoding(sample: bytes) -> str:
     import chardet  # its first answer takes over 0.1 s, so hooks never ask
 
-    found = chardet.detect(sample, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS.split())
+    found = chardet.detect(
+        sample,
+        max_bytes=MAX_FILE_BYTES,
+        include_encodings=_ENCODINGS.split(),
+        no_match_encoding="utf-8",
+    )
     # A sample that is all ASCII may have its first accent further on.
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"]).lower()
 

@@ -147,7 +147,7 @@ def test_a_file_that_cannot_be_read_does_not_hide_the_others(folder):
     (folder / "dangling.md").symlink_to("nowhere")
     (folder / "loop").symlink_to(".")
     os.mkfifo(folder / "pipe.md")
-    found = quick(folder, {"bad.md": b"\x00\x81\x8d\xff", "ok.md": "[[bad]] [[gone]]"})
+    found = quick(folder, {"bad.md": b"\x81 \x8d \xff", "ok.md": "[[bad]] [[gone]]"})
     assert places(found) == [
         ("bad.md", 1, "unreadable"),
         ("dangling.md", 1, "unreadable"),

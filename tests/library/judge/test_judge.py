@@ -266,7 +266,7 @@ def test_the_lists_are_loaded_once_and_again_after_an_edit(tmp_path):
         (b"[alternatives]\nred, green", 2),
         (b"[units]\nduration nan: tick", 2),
         (b"[negations]\nnot in a million years", 2),
-        (b"[negations]\nnie\n\x00\x81\x8d\xff", 3),
+        (codecs.BOM_UTF8 + b"[negations]\nnie\n\x81\x8d\xff", 3),
     ],
 )
 def test_a_bad_word_list_is_named_with_its_line(tmp_path, content, line):
