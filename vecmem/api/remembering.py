@@ -83,19 +83,7 @@ class Remembering(Base):
         from vecmem.recall.answer import recall
         from vecmem.workspace.filters import Filters
 
-        filters = Filters(
-            project,
-            with_global,
-            all_projects,
-            kind,
-            tags,
-            since,
-            until,
-            thread,
-            speaker,
-            history,
-            private,
-        )
+        filters = Filters.among(locals())
         return recall(
             self._workspace,
             query,
@@ -171,19 +159,7 @@ class Remembering(Base):
         from vecmem.memories.browsing import list_memories
         from vecmem.workspace.filters import Filters
 
-        filters = Filters(
-            project,
-            with_global,
-            all_projects,
-            kind,
-            tags,
-            since,
-            until,
-            thread,
-            speaker,
-            history,
-            private,
-        )
+        filters = Filters.among(locals())
         return list_memories(
             self._workspace,
             filters,

@@ -21,17 +21,6 @@ def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
     return [texts[chunk.memory][chunk.start : chunk.stop] for chunk in wanted]
 
 
-def save(
-    workspace: Workspace, model: Model, embedded: dict[int, bytes], *, short_wait: bool = False
-) -> bool:
-    """False if another process has switched models meanwhile."""
-    with workspace.db.write(short_wait=short_wait, durable=False) as sql:
-        if not is_active(sql, model.info.fingerprint):
-            return False
-        chunks.make_hot(sql, embedded)
-    return True
-
-
 def embed_chunks(
     workspace: Workspace,
     model: Model,
@@ -50,8 +39,10 @@ def embed_chunks(
             texts = texts_of(sql, due)
         if due:
             embedded = dict(zip([chunk.key for chunk in due], model.embed(texts), strict=True))
-            if not save(workspace, model, embedded, short_wait=short_wait):
-                return
+            with workspace.db.write(short_wait=short_wait, durable=False) as sql:
+                if not is_active(sql, model.info.fingerprint):
+                    return  # another process has switched models meanwhile
+                chunks.make_hot(sql, embedded)
         if progress:
             progress("Embedding", min(start + BATCH, len(keys)), len(keys))
 

@@ -58,17 +58,12 @@ class Memory:
 
 def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]]:
     """The ids that each memory has an open conflict with, where both can be seen."""
-    pairs = [(clash.older, clash.newer) for clash in links.clashes(sql, keys)]
-    rows = (
-        {row.key: row for row in memories.by_keys(sql, {key for pair in pairs for key in pair})}
-        if pairs
-        else {}
-    )
     found: dict[int, list[str]] = {}
-    for pair in pairs:
-        for one, other in (pair, pair[::-1]):
-            if rows[other].project in (*visible, rows[one].project):
-                found.setdefault(one, []).append(rows[other].id)
+    for clash in links.clashes(sql, keys):
+        older, newer = memories.by_keys(sql, [clash.older, clash.newer])
+        for one, other in ((older, newer), (newer, older)):
+            if other.project in (*visible, one.project):
+                found.setdefault(one.key, []).append(other.id)
     return found
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vecmem.core import fields
 from vecmem.core.errors import invalid
@@ -31,6 +31,10 @@ class Filters(NamedTuple):
     speaker: str | None = None
     history: bool = False
     private: bool = False
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Filters:
+        return cls(**{name: arguments[name] for name in cls._fields})
 
 
 def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
