@@ -27,6 +27,8 @@ class Remembering(Base):
         id: str | None = None,
         *,
         project: ProjectChoice = CURRENT,
+        title: str | None = None,
+        cues: str | Sequence[str] | None = None,
         kind: str | None = None,
         tags: str | Sequence[str] | None = None,
         importance: float | None = None,

@@ -24,9 +24,11 @@ class Upkeep(Base):
     def init(self, *, progress: Progress | None = None) -> Status:
         """Do now what first use would: make the home, fetch the model, embed what waits."""
         from vecmem.embedding.pending import embed_pending
+        from vecmem.memories.reindexing import reindex
 
         notices: list[str] = []
         if self._workspace.model(notices):
+            reindex(self._workspace, notices, progress, archived=False)
             embed_pending(self._workspace, notices, progress)
         status = self.status()
         others = status.attention

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vecmem.archive.unpacking import read_vectors
 from vecmem.conflicts.settling import settle_command
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import SEALED, Place, Privacy
+from vecmem.core.records import SEALED, Place, Privacy, Role
 from vecmem.store import chunks, links, memories
 from vecmem.store import projects as project_table
 from vecmem.store.chunks import Chunk
@@ -15,7 +15,7 @@ from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
-from vecmem.text.chunks import chunk_spans
+from vecmem.text.outline import Outline
 from vecmem.workspace import projects
 from vecmem.workspace.model import model_errors
 from vecmem.workspace.visibility import visible
@@ -97,7 +97,7 @@ def stored_vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[
 def _own_vectors(sql: Sql, workspace: Workspace, key: int) -> dict[str, bytes]:
     """A memory's vectors by passage. It is read again, as another process may have edited it."""
     texts = {row.key: workspace.keys.open(sql, row).text for row in memories.by_keys(sql, [key])}
-    pieces = chunks.of_memories(sql, texts)
+    pieces = [chunk for chunk in chunks.of_memories(sql, texts) if chunk.role == Role.PASSAGE]
     found = stored_vectors(sql, workspace, pieces)
     return {texts[key][c.start : c.stop]: found[c.key] for c in pieces if c.key in found}
 
@@ -117,7 +117,7 @@ def _verdicts(
     from vecmem.recall.ranking import Statement, rank, ready_model
 
     model, judge = ready_model(workspace, notices, catch_up=0), make_judge(workspace, notices)
-    spans, found = chunk_spans(new.text), dict[int, tuple[Row, str, str]]()
+    spans, found = Outline(new.text).passages(), dict[int, tuple[Row, str, str]]()
     if len(spans) > CHUNKS_CHECKED:
         spans = spans[: CHUNKS_CHECKED // 2] + spans[-CHUNKS_CHECKED // 2 :]
     with workspace.db.read() as sql:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vecmem.conflicts.detection import make_judge, record_clash, stored_vectors
 from vecmem.core import clock
-from vecmem.core.records import Progress
+from vecmem.core.records import Progress, Role
 from vecmem.embedding import pending
 from vecmem.judge.judge import Candidate
 from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
@@ -142,7 +142,8 @@ def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
         )
         rows = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, keys)}
         pieces = sorted(
-            chunks.of_memories(sql, keys), key=lambda chunk: rows[chunk.memory].stated_at
+            (chunk for chunk in chunks.of_memories(sql, keys) if chunk.role == Role.PASSAGE),
+            key=lambda chunk: rows[chunk.memory].stated_at,
         )
         embedded, model = stored_vectors(sql, workspace, pieces), stored_model(sql)
     compared = _Texts(

@@ -12,10 +12,13 @@ from typing import Any, TypeVar
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import (
     CURRENT,
+    MAX_CUE_LENGTH,
+    MAX_CUES,
     MAX_NAME_LENGTH,
     MAX_SOURCE_LENGTH,
     MAX_TAGS,
     MAX_TEXT_BYTES,
+    MAX_TITLE_LENGTH,
     Kind,
     Privacy,
     ProjectChoice,
@@ -125,6 +128,25 @@ def tags(field: str, value: object) -> tuple[str, ...]:
     return tuple(found)
 
 
+def title(field: str, value: object) -> str:
+    """On one line. A blank one takes a memory's title away, and one is made from its text again."""
+    if isinstance(value, str) and not value.strip():
+        return ""
+    return " ".join(name(field, value, MAX_TITLE_LENGTH).split())
+
+
+def cues(field: str, value: object) -> tuple[str, ...]:
+    """A list of cues, or one string of them with a line for each: a cue may hold a comma."""
+    items = value.splitlines() if isinstance(value, str) else value
+    if not isinstance(items, list | tuple):
+        raise invalid(f"{field} must be a list of short texts, got {quoted(value)}")
+    checked = (name("a cue", item, MAX_CUE_LENGTH) for item in items if str(item).strip())
+    found = dict.fromkeys(" ".join(cue.split()) for cue in checked)
+    if len(found) > MAX_CUES:
+        raise invalid(f"there are {len(found)} {field}, over the limit of {MAX_CUES}")
+    return tuple(found)
+
+
 def time(field: str, value: object) -> datetime:
     from vecmem.core.dates import parse_time
 
@@ -153,6 +175,9 @@ _OPTIONAL: dict[str, Callable[[str, Any], Any]] = {
     "pinned": flag,
     "file": source,
     "file_digest": name,
+    "title": title,
+    "cues": cues,
+    "author": name,
 }
 RECORD_FIELDS = ("text", "project", *_OPTIONAL)
 

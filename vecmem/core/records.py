@@ -12,6 +12,8 @@ MAX_TEXT_BYTES = 1_048_576
 MAX_NAME_LENGTH = 512  # ids, threads, speakers, projects and tags
 MAX_SOURCE_LENGTH = 4_096
 MAX_TAGS = 100
+MAX_TITLE_LENGTH = MAX_CUE_LENGTH = 300
+MAX_CUES = 50
 MAX_LIMIT = 1_000  # hits from one recall
 
 
@@ -64,6 +66,19 @@ class Place(StrEnum):
     SEALED = "sealed"
 
 
+class Role(StrEnum):
+    """What a chunk, which is one entry of the indexes, stands for."""
+
+    PASSAGE = "passage"  # of a note
+    TURN = "turn"  # a passage of a turn
+    CUE = "cue"
+    LEARNT = "learnt"  # a prompt that the memory helped with
+    UNHELPFUL = "unhelpful"  # a prompt that it did not belong with
+
+
+TEXT_ROLES: Final = (Role.PASSAGE, Role.TURN)
+
+
 class _Current(Enum):
     CURRENT = "current"
 
@@ -89,6 +104,15 @@ class Revision(NamedTuple):
 
     text: str
     replaced_at: datetime
+
+
+@dataclass(frozen=True)
+class LearntCue:
+    """A prompt that brought a memory, and whether the memory then helped."""
+
+    text: str
+    helpful: bool
+    at: datetime
 
 
 class Link(NamedTuple):
@@ -137,6 +161,9 @@ class Record:
     pinned: bool | None = None
     file: str | None = None
     file_digest: str | None = None
+    title: str | None = None
+    cues: tuple[str, ...] | None = None
+    author: str | None = None
     model: str | None = None
     vectors: tuple[bytes, ...] | None = None
     past: Past | None = None

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from vecmem.core.errors import VecmemError
 from vecmem.core.locks import try_lock
 from vecmem.core.records import Place, Progress
+from vecmem.embedding import pieces
 from vecmem.store import chunks, memories
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
@@ -17,8 +18,7 @@ BATCH = 512  # chunks to a transaction
 
 
 def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
-    texts = {row.key: row.text for row in memories.by_keys(sql, {chunk.memory for chunk in wanted})}
-    return [texts[chunk.memory][chunk.start : chunk.stop] for chunk in wanted]
+    return pieces.texts(memories.by_keys(sql, {chunk.memory for chunk in wanted}), wanted)
 
 
 def embed_chunks(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecmem.core.errors import VecmemError
+from vecmem.embedding.pieces import texts
 from vecmem.privacy.vault import Vault
 from vecmem.store import chunks, memories, meta
 from vecmem.store.database import Sql
@@ -86,8 +87,8 @@ def embed_sealed(
         with workspace.db.read() as sql:
             pieces = chunks.by_keys(sql, due[start : start + _BATCH])
             rows = memories.by_keys(sql, {chunk.memory for chunk in pieces})
-            texts = {row.key: workspace.keys.open(sql, row).text for row in rows}
-        vectors = model.embed([texts[c.memory][c.start : c.stop] for c in pieces]) if pieces else []
+            embedded = texts((workspace.keys.open(sql, row) for row in rows), pieces)
+        vectors = model.embed(embedded) if pieces else []
         with workspace.db.write(short_wait=short_wait, durable=False) as sql:
             if not (index and vault and is_active(sql, model.info.fingerprint)):
                 return

@@ -131,7 +131,7 @@ def purge(workspace: Workspace, id: str, force: bool, project: ProjectChoice) ->
         if not force:
             refuse_if_pinned(row)
         Recogniser(sql, workspace).bury(row, now)
-        chunks.remove(sql, row.key)
+        chunks.remove(sql, chunks.of_memories(sql, [row.key]))
         memories.delete(sql, row.key)
         meta.request_scrub(sql)
         name = project_table.names(sql)[row.project]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
+from vecmem.text.titles import made_title
 from vecmem.workspace import projects
 from vecmem.workspace.workspace import Workspace
 
@@ -54,6 +55,11 @@ class Memory:
     file: str | None
     file_state: str | None
     locked: bool
+    _: KW_ONLY
+    title: str = ""
+    cues: tuple[str, ...] = ()
+    author: str | None = None
+    retired: bool = False
 
 
 def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]]:
@@ -119,6 +125,10 @@ def describe(
             "file": row.file,
             "file_state": file_state(sql, workspace, row),
             "locked": row.sealed is not None,
+            "title": row.title or made_title(row.text),
+            "cues": row.cue_list,
+            "author": row.author,
+            "retired": row.retired_at is not None,
         }
 
     return [one(row) for row in rows]

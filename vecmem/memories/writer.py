@@ -8,14 +8,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from vecmem.core import clock
-from vecmem.core.records import SEALED, Kind, Past, Place, Privacy, Record, Revision
-from vecmem.store import chunks, links, memories, meta, uses
+from vecmem.core.records import SEALED, Kind, Past, Privacy, Record, Revision
+from vecmem.memories import indexing
+from vecmem.store import links, memories, meta, uses
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.text.chunks import chunk_spans
 from vecmem.text.secrets import mask_secrets
-from vecmem.text.terms import index_terms
-from vecmem.workspace.model import stored_model
+from vecmem.text.titles import made_title
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be read as anot
 _ID_LENGTH = 7
 _COPIED = (
     "kind", "privacy", "thread", "position", "speaker", "source", "source_key",
-    "importance", "emotion", "pinned", "file", "file_digest",
+    "importance", "emotion", "pinned", "file", "file_digest", "title", "author",
 )  # fmt: skip
 
 
@@ -37,8 +36,13 @@ def _given(record: Record) -> dict[str, Any]:
     """The columns that a record sets."""
     columns = {name: getattr(record, name) for name in _COPIED}
     columns["created_at"] = _seconds(record.created_at)
-    columns["tags"] = None if record.tags is None else memories.encode_tags(record.tags)
-    return {name: value for name, value in columns.items() if value is not None}
+    columns["tags"] = None if record.tags is None else memories.encode_list(record.tags)
+    columns["cues"] = None if record.cues is None else memories.encode_list(record.cues)
+    given = {name: value for name, value in columns.items() if value is not None}
+    # A title that the text itself gives is not kept, so that it follows the text through edits.
+    if record.title is not None and record.title in ("", made_title(record.text)):
+        given["title"] = None
+    return given
 
 
 def merged(row: Row, record: Record) -> Row:
@@ -58,14 +62,16 @@ def without_secrets(record: Record) -> tuple[Record, list[str]]:
         return masked
 
     text, source, past = mask(record.text), record.source and mask(record.source), record.past
-    tags = record.tags and tuple(map(mask, record.tags))
+    tags, cues = (names and tuple(map(mask, names)) for names in (record.tags, record.cues))
+    title = record.title and mask(record.title)
     if past and past.history:
         past = past._replace(
             history=tuple(Revision(mask(r.text), r.replaced_at) for r in past.history)
         )
     if not kinds:
         return record, kinds
-    return replace(record, text=text, source=source, tags=tags, past=past, vectors=None), kinds
+    masked = replace(record, text=text, source=source, tags=tags, title=title, cues=cues)
+    return replace(masked, past=past, vectors=None), kinds
 
 
 def masking_notice(kinds: list[str]) -> list[str]:
@@ -108,25 +114,8 @@ class Writer:
     def _add_revision(self, key: int, at: float, text: str, vault: Vault | None) -> None:
         memories.add_revision(self._sql, key, at, vault.seal_revision(key, text) if vault else text)
 
-    def _brought_vectors(self, record: Record | None, count: int) -> tuple[bytes, ...]:
-        model = stored_model(self._sql) if record and record.vectors else None
-        if not (record and record.vectors and model and model.fingerprint == record.model):
-            return ()
-        sized = all(len(vector) == 4 * model.dimensions for vector in record.vectors)
-        return record.vectors if sized and len(record.vectors) == count else ()
-
-    def index(self, row: Row, record: Record | None = None) -> None:
-        """Make a text findable by keyword. Unless the record brings vectors, it waits for them."""
-        vault, keys = self._vault(row), []
-        for start, stop in chunk_spans(row.text):
-            terms = index_terms(row.text[start:stop])
-            if vault:
-                content = vault.seal_chunk(row.key, terms)
-                chunks.add(self._sql, row.key, start, stop, "", Place.SEALED, sealed=content)
-            else:
-                keys.append(chunks.add(self._sql, row.key, start, stop, terms, Place.PENDING))
-        if keys and (vectors := self._brought_vectors(record, len(keys))):
-            chunks.make_hot(self._sql, dict(zip(keys, vectors, strict=True)))
+    def index(self, row: Row, record: Record | None = None, old: Row | None = None) -> None:
+        indexing.index(self._sql, row, self._vault(row), record, old)
 
     def create(self, record: Record, project: int, **columns: Any) -> Row:
         past, now = record.past or Past(), self._now
@@ -143,6 +132,7 @@ class Writer:
             edited_at=_seconds(past.edited_at),
             forgotten_at=_seconds(past.forgotten_at) or (now if past.forgotten else None),
             text=record.text,
+            uid=os.urandom(16),
         )
         row = self._placed(row._replace(**columns | _given(record)))
         vault = self._vault(row)
@@ -172,10 +162,10 @@ class Writer:
             row = row._replace(edited_at=now)
             links.clear_clashes(sql, row.key)
         if resealed and vault:
+            row = row._replace(lessons="[]")  # prompts are kept only where a purge can read them
             links.hide_reasons(sql, row.key)
             meta.request_scrub(sql)
         memories.update(sql, self._stored_form(row, vault))
-        if edited or resealed or (old.thread is None) != (row.thread is None):
-            chunks.remove(sql, row.key)
-            self.index(row, record)
+        if resealed or indexing.differ(old, row):
+            self.index(row, record, old)
         return row

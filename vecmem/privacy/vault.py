@@ -19,7 +19,17 @@ from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 
 _NONCE = 12
-_HIDDEN = ("text", "tags", "speaker", "source", "source_key", "file", "file_digest")
+_HIDDEN = (
+    "text",
+    "tags",
+    "speaker",
+    "source",
+    "source_key",
+    "file",
+    "file_digest",
+    "title",
+    "cues",
+)
 _DIGESTS = ("identity", "imported")
 
 
@@ -67,6 +77,7 @@ class Vault:
         return row._replace(**blanked)._replace(
             text="",
             tags="[]",
+            cues="[]",
             source_key=row.source_key and hidden_source_key(self._salt, row.source_key),
             sealed=self.encrypt(json.dumps(content, ensure_ascii=False).encode(), _context(row)),
         )

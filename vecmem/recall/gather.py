@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from vecmem.core.clock import DAY
-from vecmem.core.records import Place
+from vecmem.core.records import TEXT_ROLES, Place
 from vecmem.recall import periods, scoring
 from vecmem.recall.keywords import Floats, Keys, Postings
 from vecmem.recall.query import Query
@@ -48,6 +48,16 @@ class Effort(NamedTuple):
         return cls(blended=max(48, limit * 2), by_keyword=max(10, limit), in_context=max(16, limit))
 
 
+def _word_indexes(sql: Sql, effort: Effort) -> tuple[list[str], int]:
+    """The keyword indexes to look in, and how many chunks they hold."""
+    if not chunks.any_in(sql, Place.ARCHIVED):
+        return [chunks.NOTE_WORDS, chunks.LIVE_WORDS], chunks.count(sql)
+    if effort.cold:
+        return [chunks.NOTE_WORDS, chunks.LIVE_WORDS, chunks.ARCHIVED_WORDS], chunks.count(sql)
+    size = chunks.count(sql, Place.HOT, Place.PENDING) + chunks.count_of_notes(sql, Place.ARCHIVED)
+    return [chunks.NOTE_WORDS, chunks.LIVE_WORDS], size
+
+
 class Search:
     """One query against one view of the store."""
 
@@ -71,15 +81,10 @@ class Search:
         self._hot_cosines = resident.cosines(vector) if resident and vector else None
         self._matches: dict[int, Match] = {}
 
-        archived = chunks.any_in(sql, Place.ARCHIVED)
-        cold = effort.cold and archived
-        places = (Place.HOT, Place.ARCHIVED) if cold else (Place.HOT,)
-        self._tables = [chunks.WORDS[place] for place in places]
+        self._tables, size = _word_indexes(sql, effort)
         self._postings = Postings(
             sql, self._tables, query.weights, sealed.holders if sealed else {}
         )
-        live_only = archived and not cold
-        size = chunks.count(sql, Place.HOT, Place.PENDING) if live_only else chunks.count(sql)
         self.keywords = scoring.weigh(query, self._postings.holders, size)
         # A speaker's name counts for notes but not for turns, and either may be wanted.
         self._shares = self._postings.shares(
@@ -87,8 +92,15 @@ class Search:
             | {name: self.keywords.for_notes.get(name, 0) / 4 for name in query.names}
         )
         self._ranked = self._shares.ranked()
-        self.cold_match = cold and bool(
-            self._first_in_scope(self._postings.cold_holders(), 1, scope)
+
+    def has_cold_match(self) -> bool:
+        """Whether an archived memory shares a word with the query."""
+        sql, scope = self._sql, self._scope
+        if self._first_in_scope(self._postings.in_table(chunks.ARCHIVED_WORDS), 1, scope):
+            return True
+        archived_notes = chunks.count_of_notes(sql, Place.ARCHIVED)
+        return archived_notes > 0 and search.archived_note_holds(
+            sql, self.keywords.for_notes, scope
         )
 
     def _completed(self, chunk: Found) -> Found:
@@ -101,8 +113,10 @@ class Search:
 
     def _add(self, found: Iterable[Found]) -> None:
         for chunk in found:
-            if chunk.chunk not in self._matches and (
-                self._effort.cold or chunk.place != Place.ARCHIVED
+            if (
+                chunk.role in TEXT_ROLES
+                and chunk.chunk not in self._matches
+                and (self._effort.cold or chunk.place != Place.ARCHIVED)
             ):
                 scale = self._model.similarity if self._model else float
                 self._matches[chunk.chunk] = scoring.match(

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.core.records import Place
-from vecmem.store import chunks, search
+from vecmem.store import search
 from vecmem.store.database import Sql
 
 Keys = NDArray[np.int64]
@@ -18,6 +17,7 @@ Floats = NDArray[np.float32]
 # A word in more chunks than this is too common to pick candidates by; it still counts in
 # the score of those that other words, or meaning, pick.
 COMMON = 10_000
+_NONE = np.empty(0, np.int64)
 _STEPS = 30_000  # shares are kept as 16-bit numbers, which numpy sorts in linear time
 
 
@@ -29,9 +29,10 @@ class Shares(NamedTuple):
     def of(self, keys: Keys) -> Floats:
         return np.asarray(self.steps.take(keys, mode="clip") / np.float32(_STEPS), np.float32)
 
-    def ranked(self) -> Keys:
+    def ranked(self, among: Keys | None = None) -> Keys:
         """The chunks that hold any of it, best first; the newest first among equals."""
         keys = np.flatnonzero(self.steps != 0)
+        keys = keys if among is None else keys[np.isin(keys, among)]
         return keys[np.argsort(self.steps[keys], kind="stable")[::-1]]
 
 
@@ -44,7 +45,7 @@ class Postings:
         self.holders: dict[str, float] = {}
         self.common: set[str] = set()
         self._keys: dict[str, list[Keys]] = {}
-        self._cold: list[Keys] = [np.empty(0, np.int64)]
+        self._by_table: dict[str, dict[str, Keys]] = {table: {} for table in tables}
         for term in terms:
             self._keys[term] = [sealed[term]] if term in sealed else []
             self.holders[term] = len(sealed.get(term, ()))
@@ -54,16 +55,22 @@ class Postings:
 
     def _add(self, term: str, keys: Keys, table: str) -> None:
         self._keys[term].append(keys)
-        if table == chunks.WORDS[Place.ARCHIVED]:
-            self._cold.append(keys)
+        self._by_table[table][term] = keys
         if len(keys) < COMMON:
             self.holders[term] += len(keys)
         else:  # only the newest were read; the older chunks are taken to be like them
             self.common.add(term)
             self.holders[term] += len(keys) * float(keys[0] / (keys[0] - keys[-1] + 1))
 
-    def cold_holders(self) -> Keys:
-        return np.concatenate(self._cold)
+    def of(self, term: str, table: str | None = None) -> Keys:
+        """The chunks that hold a term; in one index, the newest first."""
+        if table is not None:
+            return self._by_table[table].get(term, _NONE)
+        return np.concatenate([_NONE, *self._keys[term]])
+
+    def in_table(self, table: str) -> Keys:
+        """The chunks of one index that hold any term, some of them more than once."""
+        return np.concatenate([_NONE, *self._by_table.get(table, {}).values()])
 
     def shares(self, of_terms: Mapping[str, float]) -> Shares:
         lists = [(keys, share) for term, share in of_terms.items() for keys in self._keys[term]]

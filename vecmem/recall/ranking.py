@@ -116,7 +116,7 @@ def rank(
     ]
     if not (vectors and effort.cold and chunks.any_in(sql, Place.ARCHIVED)):
         return Ranking(_merged(searches), by_meaning=bool(vectors), searched_archive=False)
-    if not (deep or any(each.cold_match for each in searches)):
+    if not (deep or any(each.has_cold_match() for each in searches)):
         order = _merged(searches)
         starved = scope.filtered and len(order) < effort.in_context
         if any(scored.relevant for scored in order) and not starved:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vecmem.core.records import Place
+from vecmem.core.records import Place, Role
 from vecmem.store import meta, schema, vectors
 from vecmem.store.database import Sql, column, keys_json, one, rows
 
-WORDS = {Place.HOT: "live_words", Place.PENDING: "live_words", Place.ARCHIVED: "archived_words"}
+NOTE_WORDS, LIVE_WORDS, ARCHIVED_WORDS = "note_words", "live_words", "archived_words"
+_LEARNING = "place = 'pending' AND role IN ('learnt', 'unhelpful')"
+WORD_INDEXES = ("note", "live", "archived")
 # A memory counts as pending while any of its chunks is, and so on down this list.
 _PRECEDENCE = (Place.SEALED, Place.PENDING, Place.ARCHIVED, Place.HOT)
 
@@ -22,15 +24,18 @@ class Chunk(NamedTuple):
     place: Place
     archive: int | None
     terms: str
+    role: Role
 
 
 def _select(sql: Sql, where: str, parameters: tuple[str | int, ...]) -> list[Chunk]:
-    query = f"SELECT key, memory, start, stop, place, archive, terms FROM chunks WHERE {where}"
+    query = (
+        f"SELECT key, memory, start, stop, place, archive, terms, role FROM chunks WHERE {where}"
+    )
     return [Chunk._make(row) for row in sql.execute(query, parameters)]
 
 
 def of_memories(sql: Sql, memories: Iterable[int]) -> list[Chunk]:
-    where = "memory IN (SELECT value FROM json_each(?)) ORDER BY memory, key"
+    where = "memory IN (SELECT value FROM json_each(?)) ORDER BY memory, start, key"
     return _select(sql, where, (keys_json(memories),))
 
 
@@ -44,6 +49,12 @@ def keys_in_place(sql: Sql, place: Place, limit: int = -1) -> list[int]:
     return column(sql, query, (str(place), limit))
 
 
+def memories_in(sql: Sql, *places: Place) -> set[int]:
+    """Those with a chunk in any of these places."""
+    query = f"SELECT memory FROM chunks WHERE place IN ({', '.join('?' * len(places))})"
+    return set(column(sql, query, tuple(map(str, places))))
+
+
 def in_archive(sql: Sql, archive: int) -> list[Chunk]:
     return _select(sql, "archive = ? ORDER BY key", (archive,))
 
@@ -51,6 +62,12 @@ def in_archive(sql: Sql, archive: int) -> list[Chunk]:
 def count(sql: Sql, *places: Place) -> int:
     where = f"WHERE place IN ({', '.join('?' * len(places))})" if places else ""
     return int(one(sql, f"SELECT count(*) FROM chunks {where}", tuple(map(str, places))))
+
+
+def count_of_notes(sql: Sql, *places: Place) -> int:
+    among = f"AND place IN ({', '.join('?' * len(places))})" if places else ""
+    query = f"SELECT count(*) FROM chunks INDEXED BY chunks_of_notes WHERE role != 'turn' {among}"
+    return int(one(sql, query, tuple(map(str, places))))
 
 
 def any_in(sql: Sql, *places: Place) -> bool:
@@ -73,10 +90,10 @@ def reseal(sql: Sql, key: int, content: bytes) -> None:
 
 
 def places(sql: Sql, memories: Iterable[int] | None = None) -> dict[int, Place]:
-    """Where each memory's vectors are."""
-    query, parameters = "SELECT DISTINCT memory, place FROM chunks", []
+    """Where each memory's vectors are. One that is learning a cue does not count as pending."""
+    query, parameters = (f"SELECT DISTINCT memory, place FROM chunks WHERE NOT ({_LEARNING})", [])
     if memories is not None:
-        query += " WHERE memory IN (SELECT value FROM json_each(?))"
+        query += " AND memory IN (SELECT value FROM json_each(?))"
         parameters.append(keys_json(memories))
     named = {str(place): place for place in Place}
     found: dict[int, Place] = {}
@@ -88,53 +105,73 @@ def places(sql: Sql, memories: Iterable[int] | None = None) -> dict[int, Place]:
     return found
 
 
-def _index(sql: Sql, place: Place, key: int, terms: str) -> None:
-    if table := WORDS.get(place):
-        sql.execute(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", (key, terms))
+def _words_table(role: Role, place: Place) -> str | None:
+    if place == Place.SEALED:
+        return None
+    if role != Role.TURN:
+        return NOTE_WORDS
+    return ARCHIVED_WORDS if place == Place.ARCHIVED else LIVE_WORDS
+
+
+def _index(sql: Sql, chunk: Chunk) -> None:
+    if table := _words_table(chunk.role, chunk.place):
+        sql.execute(f"INSERT INTO {table} (rowid, terms) VALUES (?, ?)", (chunk.key, chunk.terms))
 
 
 def _unindex(sql: Sql, chunk: Chunk) -> None:
-    if table := WORDS.get(chunk.place):
+    if table := _words_table(chunk.role, chunk.place):
         query = f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)"
         sql.execute(query, (chunk.key, chunk.terms))
 
 
-def add(
-    sql: Sql,
-    memory: int,
-    start: int,
-    stop: int,
-    terms: str,
-    place: Place,
-    sealed: bytes | None = None,
-) -> int:
+def add(sql: Sql, chunk: Chunk, sealed: bytes | None = None) -> int:
+    """Gives its key; the one that it came with is ignored."""
     sql.execute(
-        "INSERT INTO chunks (memory, start, stop, place, terms, sealed) VALUES (?, ?, ?, ?, ?, ?)",
-        (memory, start, stop, str(place), terms, sealed),
+        "INSERT INTO chunks (memory, start, stop, place, terms, role, sealed)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            chunk.memory,
+            chunk.start,
+            chunk.stop,
+            str(chunk.place),
+            chunk.terms,
+            str(chunk.role),
+            sealed,
+        ),
     )
     key = sql.last_insert_rowid()
-    _index(sql, place, key, terms)
+    _index(sql, chunk._replace(key=key))
     return key
 
 
-def remove(sql: Sql, memory: int) -> None:
-    """Take a memory out of every index."""
-    gone = of_memories(sql, [memory])
+def amend(sql: Sql, old: Chunk, new: Chunk) -> None:
+    """Give a chunk another span or other terms. It keeps its vector."""
+    if old.terms != new.terms:
+        _unindex(sql, old)
+        _index(sql, new)
+    query = "UPDATE chunks SET start = ?, stop = ?, terms = ? WHERE key = ?"
+    sql.execute(query, (new.start, new.stop, new.terms, old.key))
+
+
+def remove(sql: Sql, gone: list[Chunk]) -> None:
+    """Take chunks out of every index."""
     for chunk in gone:
         _unindex(sql, chunk)
     vectors.remove(sql, [chunk.key for chunk in gone if chunk.place == Place.HOT])
     if any(chunk.place == Place.SEALED for chunk in gone):
         meta.stamp_sealed(sql)
-    sql.execute("DELETE FROM chunks WHERE memory = ?", (memory,))
+    sql.executemany("DELETE FROM chunks WHERE key = ?", [(chunk.key,) for chunk in gone])
 
 
 def move(sql: Sql, moved: list[Chunk], place: Place, archive: int | None = None) -> None:
     """Record a new place. Moving to the hot index goes through `make_hot`."""
-    crossing = sorted(chunk for chunk in moved if WORDS.get(chunk.place) != WORDS.get(place))
+    crossing = sorted(
+        c for c in moved if _words_table(c.role, c.place) != _words_table(c.role, place)
+    )
     for chunk in crossing:
         _unindex(sql, chunk)
     for chunk in crossing:
-        _index(sql, place, chunk.key, chunk.terms)
+        _index(sql, chunk._replace(place=place))
     vectors.remove(sql, [chunk.key for chunk in moved if chunk.place == Place.HOT])
     sql.execute(
         "UPDATE chunks SET place = ?, archive = ? WHERE key IN (SELECT value FROM json_each(?))",
@@ -153,6 +190,6 @@ def make_hot(sql: Sql, embedded: dict[int, bytes]) -> int:
 
 def rebuild_words(sql: Sql) -> None:
     """Make the keyword indexes anew. A deleted word stays in an FTS5 index until then."""
-    for part in ("live", "archived"):
+    for part in WORD_INDEXES:
         sql.execute(f"DROP TABLE IF EXISTS {part}_words; {schema.words_table(part)}")
         sql.execute(f"INSERT INTO {part}_words ({part}_words) VALUES ('rebuild')")

@@ -46,7 +46,8 @@ def supersessions(sql: Sql, keys: Iterable[int], side: str = "old") -> list[Supe
 def add_clash(sql: Sql, clash: Clash) -> None:
     """Record a conflict, unless this pair is known already, either way round."""
     sql.execute(
-        "INSERT OR IGNORE INTO conflicts SELECT ?1, ?2, ?3, ?4, ?5"
+        "INSERT OR IGNORE INTO conflicts (older, newer, at, reason, dismissed)"
+        " SELECT ?1, ?2, ?3, ?4, ?5"
         " WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older = ?2 AND newer = ?1)",
         clash,
     )

@@ -11,6 +11,14 @@ from vecmem.store.database import Sql, column, keys_json, one, rows
 from vecmem.store.scope import Scope
 
 
+class Lesson(NamedTuple):
+    """A learnt cue. `strength` is below zero for a prompt that the memory did not belong with."""
+
+    text: str
+    strength: float
+    at: float
+
+
 class Row(NamedTuple):
     """A memory as the table holds it; schema.py explains the columns."""
 
@@ -43,10 +51,25 @@ class Row(NamedTuple):
     tags: str = "[]"
     sealed: bytes | None = None
     text: str = ""
+    uid: bytes | None = None
+    title: str | None = None
+    cues: str = "[]"
+    lessons: str = "[]"
+    author: str | None = None
+    batch: int | None = None
+    retired_at: float | None = None
 
     @property
     def tag_list(self) -> tuple[str, ...]:
-        return decode_tags(self.tags)
+        return decode_list(self.tags)
+
+    @property
+    def cue_list(self) -> tuple[str, ...]:
+        return decode_list(self.cues)
+
+    @property
+    def lesson_list(self) -> list[Lesson]:
+        return [Lesson(*lesson) for lesson in decode_list(self.lessons)]
 
     @property
     def stated_at(self) -> float:
@@ -54,12 +77,12 @@ class Row(NamedTuple):
         return self.created_at if self.edited_at is None else self.edited_at
 
 
-def decode_tags(tags: str) -> tuple[str, ...]:
-    return () if tags == "[]" else tuple(json.loads(tags))
+def decode_list(column: str) -> tuple[Any, ...]:
+    return () if column == "[]" else tuple(json.loads(column))
 
 
-def encode_tags(tags: Iterable[str]) -> str:
-    return json.dumps(list(tags), ensure_ascii=False)
+def encode_list(items: Iterable[object]) -> str:
+    return json.dumps(list(items), ensure_ascii=False)
 
 
 _SELECT = f"SELECT {', '.join(f'm.{name}' for name in Row._fields)} FROM memories m"
@@ -136,6 +159,12 @@ def sealed_rows(sql: Sql, *, turns_only: bool = False) -> list[Row]:
     return [Row._make(row) for row in sql.execute(query, (turns_only,))]
 
 
+def taught(sql: Sql) -> list[Row]:
+    """Those with learnt cues."""
+    query = f"{_SELECT} INDEXED BY memories_taught WHERE lessons != '[]'"
+    return [Row._make(row) for row in sql.execute(query)]
+
+
 def recent_openings(sql: Sql, count: int) -> list[str]:
     """How the newest plain texts begin."""
     query = (
@@ -170,7 +199,7 @@ def update(sql: Sql, row: Row) -> None:
     sql.execute(_UPDATE, (*_written(row), row.key))
 
 
-def mark(sql: Sql, key: int, **columns: float | bytes | None) -> None:
+def mark(sql: Sql, key: int, **columns: str | float | bytes | None) -> None:
     """Set a few columns, and leave the text alone."""
     assignments = ", ".join(f"{name} = :{name}" for name in columns)
     sql.execute(f"UPDATE memories SET {assignments} WHERE key = :key", columns | {"key": key})

@@ -27,12 +27,14 @@ def names(sql: Sql) -> dict[int, str | None]:
 def ensure(sql: Sql, name: str) -> int:
     if (key := by_name(sql, name)) is not None:
         return key
-    sql.execute("INSERT INTO projects (name) VALUES (?)", (name,))
+    sql.execute("INSERT INTO projects (name, uid) VALUES (?, randomblob(16))", (name,))
     return sql.last_insert_rowid()
 
 
 def link(sql: Sql, path: Path, project: int) -> None:
-    sql.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (os.fsencode(path), project))
+    sql.execute(
+        "INSERT OR REPLACE INTO folders (path, project) VALUES (?, ?)", (os.fsencode(path), project)
+    )
 
 
 def folders(sql: Sql, project: int) -> list[Path]:

@@ -181,11 +181,145 @@ CREATE TABLE staged_vectors (
 """
 
 
+_VERSION_2 = f"""
+-- `uid` is random, and names a memory or a project on every machine; `id` is what people type.
+ALTER TABLE memories ADD uid BLOB;
+ALTER TABLE memories ADD title TEXT;  -- only one that was given; otherwise it is made from the text
+ALTER TABLE memories ADD cues TEXT NOT NULL DEFAULT '[]';  -- a JSON array
+ALTER TABLE memories ADD lessons TEXT NOT NULL DEFAULT '[]';  -- learnt cues: see `Lesson`
+ALTER TABLE memories ADD author TEXT;  -- who wrote it, if it came through a team's remote
+ALTER TABLE memories ADD batch INTEGER;  -- the import that brought it
+ALTER TABLE memories ADD retired_at REAL;  -- when it was found gone from the file that it came from
+UPDATE memories SET uid = randomblob(16);
+CREATE UNIQUE INDEX memories_by_uid ON memories (uid);
+CREATE INDEX memories_by_batch ON memories (batch) WHERE batch IS NOT NULL;
+CREATE INDEX memories_notes_by_source ON memories (project, source) WHERE thread IS NULL;
+CREATE INDEX memories_taught ON memories (project) WHERE lessons != '[]';
+
+ALTER TABLE projects ADD uid BLOB;
+ALTER TABLE projects ADD origin TEXT;  -- its git remote, normalised, by which a clone is recognised
+ALTER TABLE projects ADD capture INTEGER;  -- NULL: as config.toml says
+ALTER TABLE projects ADD inject INTEGER;
+UPDATE projects SET uid = iif(key = 0, zeroblob(16), randomblob(16));
+CREATE UNIQUE INDEX projects_by_uid ON projects (uid);
+ALTER TABLE folders ADD mark TEXT;  -- tells a moved repository from a new one at the same path
+
+-- A scan only suggests a conflict, until a person confirms it. The claims are spans of the texts.
+ALTER TABLE conflicts ADD confirmed INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE conflicts ADD score REAL;
+ALTER TABLE conflicts ADD claims TEXT;
+
+-- For a cue or a lesson, `start` is its place in the memory's list.
+ALTER TABLE chunks ADD role TEXT NOT NULL DEFAULT 'passage';
+UPDATE chunks SET role = 'turn' WHERE memory IN (SELECT key FROM memories WHERE thread IS NOT NULL);
+CREATE INDEX chunks_of_notes ON chunks (place) WHERE role != 'turn';
+
+-- Three keyword indexes, so that injection finds an archived note and never walks archived turns.
+DROP TABLE live_words;
+DROP TABLE archived_words;
+DROP VIEW live_chunks;
+DROP VIEW archived_chunks;
+CREATE VIEW note_chunks AS SELECT key, terms FROM chunks WHERE role != 'turn' AND place != 'sealed';
+CREATE VIEW live_chunks AS
+    SELECT key, terms FROM chunks WHERE role = 'turn' AND place IN ('hot', 'pending');
+CREATE VIEW archived_chunks AS
+    SELECT key, terms FROM chunks WHERE role = 'turn' AND place = 'archived';
+{words_table("note")};
+{words_table("live")};
+{words_table("archived")};
+INSERT INTO note_words (note_words) VALUES ('rebuild');
+INSERT INTO live_words (live_words) VALUES ('rebuild');
+INSERT INTO archived_words (archived_words) VALUES ('rebuild');
+
+-- Memories whose chunks were cut by older rules. They serve until memories/reindexing.py gets to
+-- them, which needs the model and perhaps the key, and so cannot be part of a migration.
+CREATE TABLE outdated (memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE) STRICT;
+INSERT INTO outdated SELECT key FROM memories;
+
+-- What of a memory a conversation holds: see `Seen`. Schema 1 counted any of it as all of it.
+ALTER TABLE shown ADD parts TEXT NOT NULL DEFAULT 'whole';
+
+-- The log of injection: a row for each prompt, and for each start or action that got a block.
+CREATE TABLE injections (
+    key INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    session TEXT,
+    project INTEGER NOT NULL,
+    occasion TEXT NOT NULL,  -- start, prompt or action
+    bytes INTEGER NOT NULL,
+    prompt TEXT  -- masked and cut; kept only while a cue may be learnt from it
+) STRICT;
+CREATE INDEX injections_by_time ON injections (at);
+CREATE INDEX injections_with_prompt ON injections (at) WHERE prompt IS NOT NULL;
+CREATE TABLE injected (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    injection INTEGER NOT NULL REFERENCES injections ON DELETE CASCADE,
+    shown INTEGER NOT NULL,  -- 0: only offered
+    probability REAL,
+    outcome TEXT,  -- opened, used or unhelpful
+    PRIMARY KEY (memory, injection)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX injected_by_injection ON injected (injection);
+
+-- An import, a scan or a change to many, and what it takes to undo it.
+CREATE TABLE batches (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    at REAL NOT NULL,
+    kind TEXT NOT NULL,
+    label TEXT NOT NULL,
+    undone_at REAL
+) STRICT;
+CREATE TABLE undo_steps (
+    batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    earlier ANY,  -- the fields that it changed, as JSON; a blob when sealed; NULL if it made the memory
+    result BLOB NOT NULL,  -- a keyed digest of what it left, by which a later edit is noticed
+    PRIMARY KEY (batch, memory)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX undo_steps_by_memory ON undo_steps (memory);
+
+CREATE TABLE remotes (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    location TEXT NOT NULL,  -- a folder, or a URL with no password
+    audience TEXT NOT NULL,  -- mine or team
+    project INTEGER REFERENCES projects,  -- a team's remote carries one project
+    options TEXT NOT NULL,  -- JSON
+    pushed INTEGER NOT NULL DEFAULT 0,  -- the key of the last change sent
+    cursor TEXT,  -- how far it has been pulled, in the remote's own terms
+    synced_at REAL,
+    failure TEXT
+) STRICT;
+CREATE TABLE shares (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    remote INTEGER NOT NULL REFERENCES remotes ON DELETE CASCADE,
+    at REAL NOT NULL,
+    PRIMARY KEY (memory, remote)
+) STRICT, WITHOUT ROWID;
+-- The last change to each field of a memory or a project, by a hybrid logical clock. Values are
+-- read from their rows when sent, so this holds no text, and outlives a purge to carry it.
+CREATE TABLE changes (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid BLOB NOT NULL,
+    field TEXT NOT NULL,
+    clock INTEGER NOT NULL,
+    replica BLOB NOT NULL,
+    replaced TEXT,  -- for a text, the changes that it builds on, by which concurrent edits are told
+    remote INTEGER REFERENCES remotes ON DELETE SET NULL,  -- where it came from; NULL: made here
+    UNIQUE (uid, field)
+) STRICT;
+"""
+
+
 def _create(sql: apsw.Connection) -> None:
     sql.execute(_VERSION_1)
     sql.execute("INSERT INTO meta VALUES ('salt', ?)", (os.urandom(16),))
     sql.pragma("application_id", APPLICATION_ID)
 
 
-MIGRATIONS: list[Callable[[apsw.Connection], None]] = [_create]
+def _to_version_2(sql: apsw.Connection) -> None:
+    sql.execute(_VERSION_2)
+
+
+MIGRATIONS: list[Callable[[apsw.Connection], None]] = [_create, _to_version_2]
 """Step n takes a store from version n to n + 1. All that are due run in one transaction."""

@@ -21,6 +21,7 @@ class Found(NamedTuple):
     stop: int
     place: str
     terms: str
+    role: str
     project: int
     thread: str | None
     position: int | None
@@ -34,7 +35,7 @@ def _found(
 ) -> list[Found]:
     where, values = scope.where()
     query = f"""
-        SELECT c.key, m.key, c.start, c.stop, c.place, c.terms,
+        SELECT c.key, m.key, c.start, c.stop, c.place, c.terms, c.role,
             m.project, m.thread, m.position, m.speaker, m.created_at,
             CASE WHEN :vector IS NOT NULL THEN
                 (SELECT 1 - vec_distance_cosine(vector, :vector) FROM vectors WHERE chunk = c.key) END
@@ -54,8 +55,14 @@ def chunks_in_scope(
 
 
 def openings(sql: Sql, keys: Iterable[int], scope: Scope, vector: bytes | None) -> list[Found]:
-    """The first few chunks of each of these memories."""
-    return _found(sql, "c.start < 2000 AND c.memory", scope, vector, keys)
+    """The first few passages of each of these memories."""
+    picked = "c.start < 2000 AND c.role IN ('passage', 'turn') AND c.memory"
+    return _found(sql, picked, scope, vector, keys)
+
+
+def wholes(sql: Sql, keys: Iterable[int], scope: Scope, vector: bytes | None) -> list[Found]:
+    """Every chunk of each of these memories."""
+    return _found(sql, "c.memory", scope, vector, keys)
 
 
 def postings(sql: Sql, table: str, term: str, limit: int) -> str:
@@ -72,6 +79,16 @@ def holding(sql: Sql, table: str, term: str, scope: Scope, limit: int) -> list[i
         CROSS JOIN memories m ON m.key = c.memory
         WHERE {table} MATCH :term AND {where} ORDER BY w.rowid DESC LIMIT :limit"""
     return column(sql, query, values | {"term": _quoted(term), "limit": limit})
+
+
+def archived_note_holds(sql: Sql, terms: Iterable[str], scope: Scope) -> bool:
+    """Whether an archived note in scope has any of these terms."""
+    where, values = scope.where()
+    query = f"""SELECT 1 FROM note_words w CROSS JOIN chunks c ON c.key = w.rowid
+        CROSS JOIN memories m ON m.key = c.memory
+        WHERE note_words MATCH :terms AND c.place = 'archived' AND {where} LIMIT 1"""
+    wanted = " OR ".join(map(_quoted, terms))
+    return bool(wanted and one(sql, query, values | {"terms": wanted}))
 
 
 def _quoted(term: str) -> str:

@@ -41,7 +41,7 @@ def note_shown(sql: Sql, session: str, versions: Mapping[int, str], dropped: Ite
     query = "DELETE FROM shown WHERE session = ? AND memory IN (SELECT value FROM json_each(?))"
     sql.execute(query, (session, keys_json(dropped)))
     for key, version in versions.items():
-        query = "INSERT OR REPLACE INTO shown SELECT ?, key, ? FROM memories WHERE key = ?"
+        query = "INSERT OR REPLACE INTO shown (session, memory, version) SELECT ?, key, ? FROM memories WHERE key = ?"
         sql.execute(query, (session, version, key))
 
 

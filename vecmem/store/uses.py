@@ -9,7 +9,7 @@ from vecmem.core.config import Config
 from vecmem.core.records import Kind
 from vecmem.core.retention import FREQUENCY_DAYS, Standing
 from vecmem.store.database import Sql, keys_json, rows
-from vecmem.store.memories import decode_tags
+from vecmem.store.memories import decode_list
 
 
 def add(sql: Sql, key: int, at: float, layer: str, weight: float) -> bool:
@@ -33,7 +33,7 @@ def log(sql: Sql, key: int) -> list[tuple[float, str, float]]:
 
 
 def has_protected_tag(tags: str, config: Config) -> bool:
-    return tags != "[]" and not {tag.casefold() for tag in decode_tags(tags)}.isdisjoint(
+    return tags != "[]" and not {tag.casefold() for tag in decode_list(tags)}.isdisjoint(
         tag.casefold() for tag in config.protected_tags
     )
 

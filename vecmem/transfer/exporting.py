@@ -14,7 +14,7 @@ from vecmem.core.clock import moment
 from vecmem.core.errors import invalid
 from vecmem.core.home import replacing
 from vecmem.core.jsonable import dumps
-from vecmem.core.records import CURRENT, Privacy, ProjectChoice
+from vecmem.core.records import CURRENT, TEXT_ROLES, Privacy, ProjectChoice
 from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import chunks, links, memories, tombstones, uses
 from vecmem.store import projects as project_table
@@ -29,7 +29,17 @@ from vecmem.workspace.workspace import Workspace
 Json = dict[str, Any]
 
 
-_OPTIONAL = ("thread", "position", "speaker", "source", "source_key", "file", "file_digest")
+_OPTIONAL = (
+    "thread",
+    "position",
+    "speaker",
+    "source",
+    "source_key",
+    "file",
+    "file_digest",
+    "title",
+    "author",
+)
 
 
 class Choices(NamedTuple):
@@ -73,6 +83,7 @@ def _record(sql: Sql, workspace: Workspace, row: Row, names: dict[int, str | Non
     used = uses.log(sql, row.key) if row.use_count else []
     optional = {
         **{name: getattr(row, name) for name in _OPTIONAL},
+        "cues": list(row.cue_list) or None,
         "auto_id": True if row.identity else None,
         "edited_at": _time(row.edited_at),
         "forgotten": None if row.forgotten_at is None else True,
@@ -107,7 +118,8 @@ def _add_links(sql: Sql, records: dict[int, Json], names: dict[int, str | None])
 
 
 def _add_vectors(sql: Sql, home: Path, records: dict[int, Json]) -> None:
-    model, pieces = stored_model(sql), chunks.of_memories(sql, records)
+    model = stored_model(sql)
+    pieces = [chunk for chunk in chunks.of_memories(sql, records) if chunk.role in TEXT_ROLES]
     found = read_vectors(sql, home, pieces)
     incomplete = {chunk.memory for chunk in pieces if chunk.key not in found}
     for chunk in pieces:

@@ -79,6 +79,9 @@ class Merger:
             record = replace(record, privacy=None)
         if row.sealed:
             return "skipped"
+        # An earlier release read no titles or cues: they are all that is new in such a source.
+        if stamp != row.imported == self.known.stamp(replace(record, title=None, cues=None)):
+            record = Record(row.text, title=record.title, cues=record.cues)
         # An unchanged source must not undo what was done to the memory since.
         if (
             not named

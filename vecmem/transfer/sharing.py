@@ -9,7 +9,7 @@ from vecmem.text.personal import mask_personal
 
 # The owner's business: earlier wordings, habits of use, and reasons that quote other memories.
 _WITHHELD = ("history", "use_log", "uses", "conflicts", "entered_at", "touched_at", "edited_at")
-_MASKED = ("text", "speaker", "source", "file", "id", "source_key", "thread")
+_MASKED = ("text", "speaker", "source", "file", "id", "source_key", "thread", "title", "author")
 
 
 def shared(record: dict[str, Any]) -> tuple[dict[str, Any], bool]:
@@ -18,7 +18,8 @@ def shared(record: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     if record["privacy"] != Privacy.P2:
         return record, False
     masked = record | {name: mask_personal(record[name]) for name in _MASKED if name in record}
-    masked["tags"] = [mask_personal(tag) for tag in record["tags"]]
+    for name in record.keys() & {"tags", "cues"}:
+        masked[name] = [mask_personal(each) for each in record[name]]
     if masked == record:
         return record, False
     # Two masked names could be one, and a vector gives its text away.

@@ -12,15 +12,15 @@ import apsw
 from vecmem.archive import folder
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import ARCHIVE
-from vecmem.core.records import Place, Progress
+from vecmem.core.records import TEXT_ROLES, Place, Progress
 from vecmem.embedding import pending
+from vecmem.embedding.pieces import Pieces
 from vecmem.memories import writer as writing
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import archives, audit, chunks, memories, meta, vectors
+from vecmem.store import archives, audit, chunks, memories, meta, outdated, vectors
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.text.terms import index_terms
 from vecmem.upkeep.pruning import archive_memories
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.model import stored_model
@@ -47,15 +47,20 @@ class Checked(NamedTuple):
         return not self.faults
 
 
-def _is_cut_right(row: Row, pieces: list[Chunk]) -> bool:
-    at = 0
-    for chunk in pieces:
-        if row.text[at : chunk.start].strip() or chunk.terms != index_terms(
-            row.text[chunk.start : chunk.stop]
-        ):
+def _is_cut_right(row: Row, stored: list[Chunk], older_rules: bool) -> bool:
+    """Whether the passages cover the text, each cue has its chunk, and all have their terms."""
+    passages, at = [chunk for chunk in stored if chunk.role in TEXT_ROLES], 0
+    for chunk in passages:
+        if row.text[at : chunk.start].strip():
             return False
         at = chunk.stop
-    return bool(pieces) and not row.text[at:].strip()
+    if not passages or row.text[at:].strip():
+        return False
+    pieces = Pieces(row)
+    cues = {(chunk.role, chunk.start) for chunk in stored if chunk.role not in TEXT_ROLES}
+    if cues != set(pieces.cues()):
+        return False
+    return older_rules or all(c.terms == pieces.terms(c.role, c.start, c.stop) for c in stored)
 
 
 class _Inspection:
@@ -102,11 +107,14 @@ class _Inspection:
 
     def _is_sound(self, sql: Sql, row: Row, pieces: list[Chunk]) -> bool:
         """False where indexing the text again would mend it."""
-        vault = self._keys.get(sql) if row.sealed else None
+        vault, older_rules = (
+            self._keys.get(sql) if row.sealed else None,
+            outdated.holds(sql, row.key),
+        )
         if any((chunk.place == Place.SEALED) != bool(row.sealed) for chunk in pieces):
             return bool(row.sealed and vault is None)
         if vault is None:
-            return bool(row.sealed) or _is_cut_right(row, pieces)
+            return bool(row.sealed) or _is_cut_right(row, pieces, older_rules)
         try:
             row = vault.open(row)
             self._keys.history(sql, row)
@@ -120,7 +128,9 @@ class _Inspection:
             }
         except VecmemError:
             return False
-        return _is_cut_right(row, [chunk._replace(terms=terms[chunk.key]) for chunk in pieces])
+        return _is_cut_right(
+            row, [chunk._replace(terms=terms[chunk.key]) for chunk in pieces], older_rules
+        )
 
     def _chunks(self, sql: Sql) -> None:
         for page in memories.pages(sql):
@@ -137,9 +147,9 @@ class _Inspection:
             self._fault("chunks", f"{len(nowhere)} passages have their vectors nowhere")
 
     def _keywords(self, sql: Sql) -> None:
-        for part in ("live", "archived"):
+        for part in chunks.WORD_INDEXES:
             if not audit.words_agree(sql, part):
-                self._fault("keywords", f"the index of {part} memories does not match their text")
+                self._fault("keywords", f"the index {part}_words does not match the texts")
 
     def _hot_index(self, sql: Sql) -> None:
         model, hot = stored_model(sql), vectors.labels(sql, chunks.keys_in_place(sql, Place.HOT))

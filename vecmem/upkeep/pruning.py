@@ -14,6 +14,7 @@ from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.locks import lock
 from vecmem.core.records import Place, Progress
 from vecmem.embedding import pending
+from vecmem.memories import reindexing
 from vecmem.store import chunks, memories, meta, vectors
 from vecmem.store.database import file_bytes
 from vecmem.upkeep.recovery import recover
@@ -50,7 +51,9 @@ class _Due(NamedTuple):
 def _due(workspace: Workspace, *ready: Place) -> _Due:
     with workspace.db.read() as sql:
         cold, places = packing.cold_memories(sql, workspace), chunks.places(sql)
-        leaving = sorted(key for key in cold if places.get(key) in ready)
+        # A memory leaves whole, but an edit or a learnt cue may add hot chunks to an archived one.
+        cooled = cold & chunks.memories_in(sql, *ready)
+        leaving = sorted(key for key in cooled if places.get(key) in (*ready, Place.ARCHIVED))
         returning = [
             key for key, place in places.items() if place is Place.ARCHIVED and key not in cold
         ]
@@ -101,6 +104,7 @@ def prune(
             ids=due.ids,
             notices=notices,
         )
+    reindexing.reindex(workspace, notices, progress, archived=True)
     pending.embed_pending(workspace, notices, progress)
     with folder.changing(workspace):
         due = _due(workspace, Place.HOT)
@@ -117,7 +121,7 @@ def prune(
 
 def is_due(workspace: Workspace) -> bool:
     with workspace.db.connection() as sql:
-        last = meta.get(sql, meta.PRUNED_AT)
+        last = None if reindexing.is_due(sql) else meta.get(sql, meta.PRUNED_AT)
     return last is None or abs(clock.now() - last) >= workspace.config.prune_every_hours * 3600
 
 

@@ -10,6 +10,17 @@ from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import changes
 
 _FIELDS = {
+    "title": Annotated[
+        str | None, Option("One line that says what it is; otherwise made from the text.", "TEXT")
+    ],
+    "cues": Annotated[
+        list[str] | None,
+        Option(
+            "A request, path, glob or command that should bring it back; repeat it.",
+            "CUE",
+            flags=("--cue",),
+        ),
+    ],
     "kind": Annotated[
         str | None, Option("What sort of memory; semantic if new.", "KIND", tuple(Kind))
     ],

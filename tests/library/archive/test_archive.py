@@ -126,7 +126,7 @@ def test_twelve_thousand_and_one_memories_pass_through_prune_repair_and_export(m
     assert (pruned.archived, len(parquet_files(home))) == (12_001, 2)
     assert memory.status().sizes["database"] < before / 3
     with closing(connect(home / "db.sqlite")) as sql:
-        sql.execute("INSERT INTO archived_words (archived_words) VALUES ('delete-all')")
+        sql.execute("INSERT INTO note_words (note_words) VALUES ('delete-all')")
     assert memory.check(repair=True).repaired
     exported = list(memory.export_records(vectors=True))
     assert [(r["text"], len(r["vectors"])) for r in exported] == [(r["text"], 1) for r in records]
@@ -155,7 +155,7 @@ def test_a_lost_file_is_reported_then_rebuilt(cold, home, damage):
 @pytest.mark.parametrize(
     ("damage", "part"),
     [
-        ("INSERT INTO live_words (live_words) VALUES ('delete-all')", "keywords"),
+        ("INSERT INTO note_words (note_words) VALUES ('delete-all')", "keywords"),
         ("INSERT INTO live_words (rowid, terms) VALUES (9999, 'stray')", "keywords"),
         ("DROP TABLE live_words", "keywords"),
         ("DELETE FROM hot_index WHERE rowid = 9", "hot_index"),

@@ -1,0 +1,89 @@
+"""What a memory is indexed as: a chunk for each passage, cue and learnt cue.
+
+Changing what these functions give changes the stored format: it needs a migration that lists the
+memories concerned in the table `outdated`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from vecmem.core.records import TEXT_ROLES, Place, Role
+from vecmem.store.chunks import Chunk
+from vecmem.store.memories import Row
+from vecmem.text.chunks import chunk_spans
+from vecmem.text.outline import TRAIL, Outline, without_asides
+from vecmem.text.terms import index_terms
+
+_LONGEST_HEADING = 120  # of those that lead a passage, so that its own words still count most
+
+
+class Pieces:
+    """The pieces of one row in plain form."""
+
+    def __init__(self, row: Row) -> None:
+        self._row = row
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self._row.text)
+
+    def _lead_and_body(self, role: Role, start: int, stop: int) -> tuple[str, int]:
+        """The last two headings over a passage, of which a title is the outermost."""
+        headings: tuple[str, ...] = ()
+        if role == Role.PASSAGE:
+            start = self._outline.body_start(start, stop)
+            headings = self._outline.above(start)[-2:]
+        title = self._row.title
+        if title and not any(title in heading for heading in headings):
+            headings = (title, *(heading for heading in headings[-1:] if heading not in title))
+        return TRAIL.join(heading[:_LONGEST_HEADING] for heading in headings), start
+
+    def text(self, role: Role, start: int, stop: int) -> str:
+        """What is embedded for a chunk."""
+        if role == Role.CUE:
+            return self._row.cue_list[start]
+        if role not in TEXT_ROLES:
+            return self._row.lesson_list[start].text
+        lead, body_start = self._lead_and_body(role, start, stop)
+        body = self._row.text[body_start:stop]
+        body = without_asides(body) if role == Role.PASSAGE else body
+        return f"{lead}\n{body}" if lead else body
+
+    def terms(self, role: Role, start: int, stop: int) -> str:
+        """What the keyword index holds for a chunk."""
+        if role not in TEXT_ROLES:
+            return index_terms(self.text(role, start, stop))
+        own = index_terms(self._row.text[start:stop])
+        lead, _ = self._lead_and_body(role, start, stop)
+        if start == 0 and self._row.title:
+            lead += f" {self._row.title}"  # all of a long one, once
+        added = dict.fromkeys(index_terms(lead).split()).keys() - own.split() if lead else ()
+        return " ".join([*sorted(added), own]).strip()
+
+    def cues(self) -> list[tuple[Role, int]]:
+        """Each written or learnt cue's role, and its place in its list."""
+        found = [(Role.CUE, at) for at in range(len(self._row.cue_list))]
+        for at, lesson in enumerate(self._row.lesson_list):
+            found.append((Role.LEARNT if lesson.strength > 0 else Role.UNHELPFUL, at))
+        return found
+
+    def chunks(self) -> list[Chunk]:
+        """Passages first, in order. None has a key or a vector yet."""
+        row = self._row
+        if row.thread is None:
+            spans = [(Role.PASSAGE, *span) for span in self._outline.passages()]
+        else:
+            spans = [(Role.TURN, *span) for span in chunk_spans(row.text)]
+        spans += [(role, at, at) for role, at in self.cues()]
+        return [
+            Chunk(0, row.key, start, stop, Place.PENDING, None, self.terms(role, start, stop), role)
+            for role, start, stop in spans
+        ]
+
+
+def texts(rows: Iterable[Row], chunks: Iterable[Chunk]) -> list[str]:
+    """What is embedded for each of these chunks, whose memories are among the rows."""
+    pieces = {row.key: Pieces(row) for row in rows}
+    return [pieces[chunk.memory].text(chunk.role, chunk.start, chunk.stop) for chunk in chunks]
