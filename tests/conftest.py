@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -157,6 +158,18 @@ def spawn(*words, stdin="", **options):
         **options,
     )
     return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def model_variant(model_folder, parent, *modes):
+    """Another model: MiniLM with other pooling, so of the same size or of twice it."""
+    folder = shutil.copytree(model_folder, parent / "-".join(modes))
+    with (folder / "onnx/model_quantized.onnx").open("ab") as file:
+        file.write(b"\x32\x01x")  # a doc string, which makes it other weights to vecmem
+    (folder / "1_Pooling").mkdir()
+    (folder / "1_Pooling/config.json").write_text(
+        json.dumps({f"pooling_mode_{mode}": True for mode in modes})
+    )
+    return folder
 
 
 def make_repository(path):

@@ -1,12 +1,11 @@
 """`model add` and `model use`, with real folders made from the default model's files."""
 
 import importlib.util
-import json
-import shutil
+from functools import partial
 
 import pytest
 
-from tests.conftest import ids
+from tests.conftest import ids, model_variant
 from tests.library.upkeep.test_crashes import killed_at_every_step
 from vecmem import Vecmem, VecmemError
 from vecmem_models.folder import read_folder
@@ -14,19 +13,7 @@ from vecmem_models.folder import read_folder
 
 @pytest.fixture
 def variant(model_folder, tmp_path):
-    """Another model: MiniLM with other pooling, so of the same size or of twice it."""
-
-    def make(*modes):
-        folder = shutil.copytree(model_folder, tmp_path / "-".join(modes))
-        with (folder / "onnx/model_quantized.onnx").open("ab") as file:
-            file.write(b"\x32\x01x")  # a doc string, which makes it other weights to vecmem
-        (folder / "1_Pooling").mkdir()
-        (folder / "1_Pooling/config.json").write_text(
-            json.dumps({f"pooling_mode_{mode}": True for mode in modes})
-        )
-        return folder
-
-    return make
+    return partial(model_variant, model_folder, tmp_path)
 
 
 def test_pooling_prefixes_and_length_come_from_the_models_own_configuration(variant):

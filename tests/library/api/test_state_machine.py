@@ -14,10 +14,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from tests.conftest import bytes_under, ids
+from tests.conftest import bytes_under, ids, model_variant
 from vecmem import Vecmem, VecmemError
 
 IDS = st.sampled_from("abcd")
+LEVELS = st.sampled_from(["P3", "P1", "P0"])
 
 
 @dataclass
@@ -26,15 +27,26 @@ class Expected:
     pinned: bool = False
     forgotten: bool = False
     uses: int = 0
+    privacy: str = "P3"
+
+    @property
+    def sealed(self):
+        return self.privacy in ("P0", "P1")
 
 
-def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock):
+def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock, model_folder):
+    # Its vectors are twice as long, so none of one model's can pass for the other's.
+    other_model = model_variant(
+        model_folder, tmp_path_factory.mktemp("models"), "mean_tokens", "max_tokens"
+    )
+
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             self.folder = tmp_path_factory.mktemp("machine")
             self.memory = Vecmem(self.folder / "home")
             self.expected, self.purged, self.count = {}, set(), 0
+            self.model, self.switches = "default", 0
 
         def teardown(self):
             self.memory.close()
@@ -49,14 +61,20 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             id = data.draw(st.sampled_from(sorted(self.expected)))
             return id, self.expected[id]
 
-        @initialize()
-        def start(self):
-            for id in "ab":
-                self.store(id, long=False)
+        def found(self, word, private):
+            hits = self.memory.recall(word, reinforce=False, private=private, deep=True)
+            return [hit for hit in hits if hit.highlights]
 
-        @rule(id=IDS, long=st.booleans())
-        def store(self, id, long):
-            self.memory.store("Some padding first. " * 60 * long + self.write(id), id)
+        @initialize(level=LEVELS)
+        def start(self, level):
+            self.store("a", long=False)
+            self.store("b", long=False, level=level)
+
+        @rule(id=IDS, long=st.booleans(), level=st.none() | LEVELS)
+        def store(self, id, long, level=None):
+            padding = "Some padding first. " * 60 if long else ""
+            self.memory.store(padding + self.write(id), id, privacy=level, private=True)
+            self.expected[id].privacy = level or self.expected[id].privacy
             self.expected[id].forgotten = False
 
         @rule(id=IDS, embed=st.booleans())
@@ -72,16 +90,41 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             clock.advance(days)
             if prune:
                 self.memory.prune()
-                for each in self.memory.list():
-                    assert (each.place == "archived") == (each.tier == "cold")
+                for each in self.memory.list(private=True):
+                    cold = each.tier == "cold" and not self.expected[each.id].sealed
+                    assert (each.place == "archived") == cold
+
+        @precondition(lambda self: self.expected)
+        @rule(data=st.data(), level=st.sampled_from(["P1", "P0"]))
+        def seal(self, data, level):
+            id, expected = self.pick(data)
+            self.memory.set_privacy(id, level)
+            expected.privacy = level
+
+        @precondition(lambda self: any(each.sealed for each in self.expected.values()))
+        @rule(data=st.data())
+        def unseal(self, data):
+            sealed = sorted(id for id, each in self.expected.items() if each.sealed)
+            id = data.draw(st.sampled_from(sealed))
+            self.memory.set_privacy(id, "P3")
+            self.expected[id].privacy = "P3"
+
+        @precondition(lambda self: self.switches < 2)  # there and back: it is the slowest step
+        @rule()
+        def change_the_model(self):
+            self.switches += 1
+            self.model = str(other_model) if self.model == "default" else "default"
+            assert self.memory.use_model(self.model).notices == []
 
         @precondition(lambda self: self.expected)
         @rule(data=st.data())
         def recall(self, data):
             _, expected = self.pick(data)
-            for id in self.memory.recall(expected.words[-1]).credited:
+            for id in self.memory.recall(expected.words[-1], private=True).credited:
                 self.expected[id].uses += 1
-                assert self.memory.show(id).place == "hot"
+                assert self.memory.show(id).place == (
+                    "sealed" if self.expected[id].sealed else "hot"
+                )
 
         @precondition(lambda self: self.expected)
         @rule(data=st.data(), undo=st.booleans())
@@ -118,7 +161,11 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             old, self.memory = self.memory, Vecmem(self.folder / f"home{self.count}")
             with old:
                 if by_export:
-                    assert self.memory.import_records(old.export_records(vectors=True)).ok
+                    records = old.export_records(vectors=True, include_sensitive=True)
+                    assert self.memory.import_records(records).ok
+                    # P0 is never exported, and neither is the choice of model.
+                    self.expected = {k: v for k, v in self.expected.items() if v.privacy != "P0"}
+                    self.model = "default"
                 else:
                     self.memory.restore(old.backup(self.folder).path)
 
@@ -133,7 +180,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             assert self.memory.check().faults == []
             visible = sorted(id for id, expected in self.expected.items() if not expected.forgotten)
             status = self.memory.status()
-            assert ids(self.memory.list(sort="id")) == visible
+            assert ids(self.memory.list(sort="id", private=True)) == visible
             assert (
                 status.total
                 == sum(status.vectors.values())
@@ -141,20 +188,31 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
                 == len(visible)
             )
             for id, expected in self.expected.items():
-                shown = self.memory.show(id)
+                shown = self.memory.show(id, private=True)
                 texts = [*(revision.text for revision in shown.history), shown.text]
                 assert [text.split()[-1][:-1] for text in texts] == expected.words
-                assert (shown.pinned, shown.forgotten, shown.uses) == (
-                    expected.pinned,
-                    expected.forgotten,
-                    expected.uses,
-                )
+                assert shown.pinned == expected.pinned
+                assert shown.forgotten == expected.forgotten
+                assert shown.uses == expected.uses
+                assert shown.privacy == expected.privacy
+                assert (shown.place == "sealed") == expected.sealed
                 assert not (shown.pinned and shown.tier == "cold")
-                found = [
-                    hit.id
-                    for hit in self.memory.recall(expected.words[-1], reinforce=False)
-                    if hit.highlights
-                ]
-                assert found == [id] * (not expected.forgotten)
+
+        @invariant()
+        def each_is_found_by_those_who_may_see_it(self):
+            assert self.memory.status().model.name == self.model
+            for id, expected in self.expected.items():
+                hits = self.found(expected.words[-1], private=True)
+                assert ids(hits) == ([] if expected.forgotten else [id])
+                # It has a vector of the active model, wherever that is kept.
+                assert None not in [hit.explanation.cosine for hit in hits]
+                if expected.privacy == "P0":
+                    assert self.found(expected.words[-1], private=False) == []
+
+        @invariant()
+        def no_text_of_a_sealed_memory_is_readable_on_disk(self):
+            words = [word for each in self.expected.values() if each.sealed for word in each.words]
+            remains = bytes_under(self.memory.home) if words else b""
+            assert [word for word in words if word.encode() in remains] == []
 
     run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=20))
