@@ -43,10 +43,8 @@ def test_after_400_days_everything_ranks_as_before(clock, notes):
 def test_a_recalled_cold_memory_returns_to_the_hot_index(cold):
     hits = cold.recall(PARAPHRASE)
     assert (hits.searched_archive, hits[0].id, hits[0].tier) == (True, "db-backups", "cold")
-    assert (cold.show("db-backups").tier, cold.show("db-backups").place) == (
-        "hot",
-        "hot",
-    )
+    assert cold.show("db-backups").tier == "hot"
+    assert cold.show("db-backups").place == "hot"
     assert cold.check().ok
 
 
@@ -144,7 +142,8 @@ def flip_a_byte(path):
 def test_a_lost_file_is_reported_then_rebuilt(cold, home, damage):
     damage(parquet_files(home)[0])
     hits = cold.recall("nightly backups", reinforce=False)
-    assert (hits[0].id, "check --repair" in hits.notices[0]) == ("db-backups", True)
+    assert hits[0].id == "db-backups"
+    assert "check --repair" in hits.notices[0]
     assert [fault.part for fault in cold.check().faults] == ["archive"]
     assert cold.used("soft-delete")[0].place == "hot"
     assert cold.check(repair=True).ok
@@ -221,7 +220,8 @@ def test_a_purge_leaves_no_byte_of_an_edited_and_archived_memory(clock, notes, h
     if revived:
         notes.used("zebracorn")
     purged = notes.purge("zebracorn")
-    assert (purged.scrubbed, "backups" in purged.notices[0]) == (True, True)
+    assert purged.scrubbed
+    assert "backups" in purged.notices[0]
     remains = bytes_under(home).lower()
     for trace in (b"zebracorn", b"xylophrax", b"blorptast", b"qwibble", b"vorpal", b"jabberwock"):
         assert trace not in remains

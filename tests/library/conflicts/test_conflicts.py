@@ -30,10 +30,8 @@ def test_a_warning_names_and_quotes_the_other_and_both_are_kept(memory, old, new
     (warning,) = memory.store(new, "new").contradiction_warnings
     assert (warning.id, warning.text, warning.command) == ("old", old, "vecmem supersede old new")
     assert warning.reason
-    assert (set(ids(memory.list())), pairs(memory.conflicts())) == (
-        {"old", "new"},
-        [("old", "new")],
-    )
+    assert set(ids(memory.list())) == {"old", "new"}
+    assert pairs(memory.conflicts()) == [("old", "new")]
 
 
 def test_another_subject_an_edit_a_turn_and_an_import_warn_of_nothing(memory):
@@ -121,10 +119,8 @@ def test_a_projects_memory_hides_a_global_one_only_there(memory, tmp_path, new_i
     memory.store(OLD, "port")
     assert inside.store(NEW, new_id).contradiction_warnings[0].project is None
     inside.supersede("port", new_id)
-    assert (
-        [hit.text for hit in inside.recall("staging")],
-        [hit.text for hit in memory.recall("staging")],
-    ) == ([NEW], [OLD])
+    assert [hit.text for hit in inside.recall("staging")] == [NEW]
+    assert [hit.text for hit in memory.recall("staging")] == [OLD]
 
 
 def test_a_dismissed_conflict_stays_dismissed_and_an_edit_ends_one(torn):

@@ -111,11 +111,9 @@ def test_retention_breaks_ties_and_no_more(memory, clock):
 def test_the_steep_curve_works(memory, home, clock):
     memory.store("A note on llamas.", "a")
     (home / "config.toml").write_text("base_days = 0\ngain_days = 1\n")
-    assert (memory.show("a").tier, memory.show("a").retention, memory.prune().archived) == (
-        "cold",
-        0,
-        1,
-    )
+    assert memory.show("a").tier == "cold"
+    assert memory.show("a").retention == 0
+    assert memory.prune().archived == 1
     assert memory.recall("llamas").credited == ["a"]
     assert (memory.show("a").tier, memory.show("a").place) == ("hot", "hot")
 

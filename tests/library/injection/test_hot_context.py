@@ -65,7 +65,8 @@ def test_a_forgotten_memory_is_gone_on_the_next_turn(notes, cli):
 def test_a_block_holds_seven_memories_within_its_budget(memory):
     memory.import_records({"text": f"배포 {n} " + "규칙 " * 400, "pinned": True} for n in range(12))
     found = memory.hot_context()
-    assert (len(found.ids), 1900 < len(found.context.encode()) <= 2000) == (7, True)
+    assert len(found.ids) == 7
+    assert 1900 < len(found.context.encode()) <= 2000
     with pytest.raises(VecmemError, match="10,000"):
         memory.hot_context(max_bytes=10_001)
 
@@ -81,11 +82,9 @@ def test_no_text_can_close_the_fence_or_burst_the_budget(stored, budget):
     block, fitted = render([Entry(f"a{id}", [id], text) for id, text in stored], budget)
     assert len(block.encode()) <= budget
     if fitted:
-        assert (block.count("</"), block.count(fence.OPEN), len(block.splitlines())) == (
-            1,
-            1,
-            len(fitted) + 3,
-        )
+        assert block.count("</") == 1
+        assert block.count(fence.OPEN) == 1
+        assert len(block.splitlines()) == len(fitted) + 3
         assert fence.strip_blocks(f"before {block}") == "before"
 
 
@@ -142,11 +141,9 @@ def test_a_conversation_is_not_fed_its_own_turns(memory):
 )
 def test_a_brief_is_an_episodic_memory(memory, brief):
     shown = memory.show(memory.import_brief("reviewer", brief).id)
-    assert (shown.kind, shown.source, shown.text.endswith("The cache test is flaky.")) == (
-        "episodic",
-        "reviewer",
-        True,
-    )
+    assert shown.kind == "episodic"
+    assert shown.source == "reviewer"
+    assert shown.text.endswith("The cache test is flaky.")
 
 
 def test_a_handoff_is_written_stored_and_told_to_the_next_conversation(clock, memory, tmp_path):

@@ -78,12 +78,10 @@ def test_raising_the_level_removes_the_plain_traces(clock, notes, home, how):
     assert notes.import_records([{"id": "health", "text": SECOND, "privacy": "P3"}]).imported == 0
     notes.set_privacy("health", "P3")
     shown = notes.show("health")
-    assert (shown.history[0].text, shown.tags, shown.place, notes.check().ok) == (
-        FIRST,
-        ("qwibble",),
-        "hot",
-        True,
-    )
+    assert shown.history[0].text == FIRST
+    assert shown.tags == ("qwibble",)
+    assert shown.place == "hot"
+    assert notes.check().ok
 
 
 def test_encrypted_memories_are_found_by_meaning_keyword_and_tag(notes):
@@ -149,7 +147,8 @@ def test_the_key_is_made_once_in_a_private_file_outside_the_home(memory, key_fil
     memory.store("Plain.")
     assert not key_file.exists()
     (told,) = memory.store(FIRST, privacy="P1").notices
-    assert (str(key_file) in told, "backup" in told) == (True, True)
+    assert str(key_file) in told
+    assert "backup" in told
     assert stat.S_IMODE(key_file.stat().st_mode) == 0o600
     assert memory.store(SECOND, privacy="P1").notices == []
 
@@ -187,15 +186,11 @@ def test_without_the_key_the_rest_works_and_says_how_many_are_locked(
     clock.advance(400)
     with Vecmem(home) as locked:
         hits = locked.recall("nightly backups")
-        assert (hits[0].id, "2 encrypted memories are locked" in hits.notices[0]) == (
-            "db-backups",
-            True,
-        )
-        assert (
-            locked.status().locked,
-            locked.show("health").tier,
-            locked.check(repair=True).ok,
-        ) == (2, "warm_semantic", True)
+        assert hits[0].id == "db-backups"
+        assert "2 encrypted memories are locked" in hits.notices[0]
+        assert locked.status().locked == 2
+        assert locked.show("health").tier == "warm_semantic"
+        assert locked.check(repair=True).ok
         assert locked.store("Plain goes on.").embedded
         for act in (lambda: locked.store("x", privacy="P1"), lambda: locked.store("x", "health")):
             with pytest.raises(VecmemError, match="key"):
@@ -243,17 +238,13 @@ def test_what_each_kind_of_export_lets_out(memory):
         return texts, records.summary()
 
     plain, summary = exported()
-    assert (sorted(plain), summary.left_out, plain["P2"]) == (
-        ["P2", "P3", "P4", "gone", "turn"],
-        2,
-        (personal, True),
-    )
+    assert sorted(plain) == ["P2", "P3", "P4", "gone", "turn"]
+    assert summary.left_out == 2
+    assert plain["P2"] == (personal, True)
     shared, summary = exported(share=True, include_sensitive=True)
-    assert (sorted(shared), summary.left_out, summary.masked) == (
-        ["P1", "P2", "P3", "P4", "turn"],
-        2,
-        2,
-    )
+    assert sorted(shared) == ["P1", "P2", "P3", "P4", "turn"]
+    assert summary.left_out == 2
+    assert summary.masked == 2
     assert shared["P2"] == shared["turn"] == ("Mail [email] or call [phone] about ~/tax.pdf", False)
     assert shared["P3"][0] == personal
 
@@ -297,11 +288,9 @@ def test_secrets_are_masked_on_store_and_import_and_kept_only_by_p0(memory, home
     imported = memory.import_records(
         [{"text": f"Use {TOKEN}", "history": [{"text": TOKEN, "replaced_at": "2020-01-01"}]}]
     )
-    assert ("masked" in stored.notices[0], imported.masked, sha in memory.show("a").text) == (
-        True,
-        2,
-        True,
-    )
+    assert "masked" in stored.notices[0]
+    assert imported.masked == 2
+    assert sha in memory.show("a").text
     memory.store(f"Token {TOKEN}", "kept", privacy="P0")
     assert TOKEN.encode() not in bytes_under(home)
     assert TOKEN in memory.show("kept", private=True).text

@@ -23,10 +23,8 @@ def test_a_stored_memory_keeps_every_field(memory):
     memory.store("Rotate the keys.", "keys", tags=["ops", "Ops2"], created_at="8 May 2023", **given)
     shown = memory.show("keys")
     assert {name: getattr(shown, name) for name in given} == given
-    assert (shown.tags, shown.created_at.isoformat()) == (
-        ("ops", "Ops2"),
-        "2023-05-08T00:00:00+00:00",
-    )
+    assert shown.tags == ("ops", "Ops2")
+    assert shown.created_at.isoformat() == "2023-05-08T00:00:00+00:00"
     assert shown.place == "hot"
 
 
@@ -136,11 +134,9 @@ def test_forget_this_forgets_the_memory_with_those_words(memory):
 def test_tags_do_nothing_in_an_import(memory):
     memory.import_records([{"id": "a", "text": "x #forget_this #keep_forever"}])
     shown = memory.show("a")
-    assert (shown.text, shown.pinned, shown.forgotten) == (
-        "x #forget_this #keep_forever",
-        False,
-        False,
-    )
+    assert shown.text == "x #forget_this #keep_forever"
+    assert shown.pinned is False
+    assert shown.forgotten is False
 
 
 WORKER = """

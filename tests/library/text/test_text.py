@@ -39,7 +39,8 @@ def test_chunks_are_short_in_order_and_leave_out_only_white_space(seed):
 def test_the_largest_text_with_nowhere_to_cut_is_stored_whole(memory):
     text = "a" * MAX_TEXT_BYTES
     memory.import_records([{"id": "wall", "text": text}], embed=False)
-    assert (memory.show("wall").text == text, memory.check().ok) == (True, True)
+    assert memory.show("wall").text == text
+    assert memory.check().ok
 
 
 @given(st.text() | st.text("abcXY_-.+#: 12"))

@@ -116,7 +116,8 @@ def test_a_write_that_runs_out_of_room_fails_cleanly(clock, notes, words):
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))
 
     failed = spawn(*words, "--json", stdin="word " * 100_000, preexec_fn=no_room)
-    assert (failed.code, "full" in failed.json["message"] + failed.json["hint"]) == (1, True)
+    assert failed.code == 1
+    assert "full" in failed.json["message"] + failed.json["hint"]
     assert list(Path.cwd().iterdir()) == list(notes.home.glob("archive/*")) == []
     assert (notes.status().vectors["hot"], notes.check().ok) == (120, True)
 

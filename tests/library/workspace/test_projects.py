@@ -25,10 +25,8 @@ def test_an_id_resolves_in_the_project_then_globally_and_storing_never_falls_thr
     memory.store("Global style.", "style")
     assert inside.show("style").project is None
     inside.store("Project style.", "style")
-    assert (inside.show("style").text, inside.show("style", project=None).text) == (
-        "Project style.",
-        "Global style.",
-    )
+    assert inside.show("style").text == "Project style."
+    assert inside.show("style", project=None).text == "Global style."
     assert [
         len(inside.list(**f))
         for f in ({}, {"project": "api"}, {"project": "api", "with_global": True})
