@@ -46,7 +46,8 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             self.folder = tmp_path_factory.mktemp("machine")
             self.memory = Vecmem(self.folder / "home")
             self.expected, self.purged, self.count = {}, set(), 0
-            self.model, self.switches = "default", 0
+            self.model = "default"
+            self.switches = self.moves = 0  # both are limited, since each loads a model
 
         def teardown(self):
             self.memory.close()
@@ -109,7 +110,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             self.memory.set_privacy(id, "P3")
             self.expected[id].privacy = "P3"
 
-        @precondition(lambda self: self.switches < 2)  # there and back: it is the slowest step
+        @precondition(lambda self: self.switches < 2)
         @rule()
         def change_the_model(self):
             self.switches += 1
@@ -155,10 +156,11 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             remains = bytes_under(self.memory.home)
             assert not any(word.encode() in remains for word in expected.words)
 
+        @precondition(lambda self: self.moves < 2)
         @rule(by_export=st.booleans())
         def move_to_a_new_home(self, by_export):
-            self.count += 1
-            old, self.memory = self.memory, Vecmem(self.folder / f"home{self.count}")
+            self.moves += 1
+            old, self.memory = self.memory, Vecmem(self.folder / f"home{self.moves}")
             with old:
                 if by_export:
                     records = old.export_records(vectors=True, include_sensitive=True)
@@ -169,6 +171,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
                 else:
                     self.memory.restore(old.backup(self.folder).path)
 
+        @precondition(lambda self: any(self.memory.home.glob("archive/*")))
         @rule()
         def lose_the_archive_and_repair(self):
             for file in self.memory.home.glob("archive/*"):
