@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import pytest
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -47,7 +47,8 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             self.memory = Vecmem(self.folder / "home")
             self.expected, self.purged, self.count = {}, set(), 0
             self.model = "default"
-            self.switches = self.moves = 0  # both are limited, since each loads a model
+            # These steps are slow, and unlimited they would crowd out the others.
+            self.switches = self.moves = self.repairs = 0
 
         def teardown(self):
             self.memory.close()
@@ -171,9 +172,11 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
                 else:
                     self.memory.restore(old.backup(self.folder).path)
 
-        @precondition(lambda self: any(self.memory.home.glob("archive/*")))
+        @precondition(lambda self: self.repairs < 2)
         @rule()
         def lose_the_archive_and_repair(self):
+            self.repairs += 1
+            self.time_passes(400, prune=True)
             for file in self.memory.home.glob("archive/*"):
                 file.unlink()
             assert self.memory.check(repair=True).ok
@@ -218,4 +221,32 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
             remains = bytes_under(self.memory.home) if words else b""
             assert [word for word in words if word.encode() in remains] == []
 
-    run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=20))
+    @settings(max_examples=1)
+    @given(st.data())
+    def every_operation_once(data):
+        """A short random run may leave any operation out."""
+        machine = Machine()
+        machine.start(level="P3")
+        for step in (
+            lambda: machine.import_one("c", embed=False),
+            lambda: machine.time_passes(400, prune=True),
+            lambda: machine.seal(data, "P1"),
+            machine.change_the_model,
+            lambda: machine.recall(data),
+            lambda: machine.move_to_a_new_home(by_export=False),
+            lambda: machine.store("a", long=True, level="P0"),
+            lambda: machine.unseal(data),
+            machine.lose_the_archive_and_repair,
+            lambda: machine.use_and_pin(data, undo=False),
+            lambda: machine.move_to_a_new_home(by_export=True),
+            lambda: machine.forget(data, undo=False),
+            lambda: machine.purge(data),
+        ):
+            step()
+            machine.the_store_is_as_expected()
+            machine.each_is_found_by_those_who_may_see_it()
+            machine.no_text_of_a_sealed_memory_is_readable_on_disk()
+        machine.teardown()
+
+    every_operation_once()
+    run_state_machine_as_test(Machine, settings=settings(max_examples=11, stateful_step_count=20))
