@@ -72,13 +72,12 @@ def write(
     table = pa.table(columns, metadata={"vecmem.model": model})
     with replacing(path) as draft:
         with draft.open("wb") as file:
+            # The vectors are left uncompressed, since floats do not shrink.
             pq.write_table(
                 table,
                 file,
                 row_group_size=GROUP_ROWS,
-                compression=dict.fromkeys(
-                    [*_TYPES, "tags.list.element"], "zstd"
-                ),  # floats do not shrink
+                compression=dict.fromkeys([*_TYPES, "tags.list.element"], "zstd"),
                 use_dictionary=["project", "kind", "thread", "speaker", "source", "model"],
                 write_page_checksum=True,
             )
@@ -86,8 +85,6 @@ def write(
             os.fsync(file.fileno())
         batches = list(read(draft, model))
         keys = [key for batch, _ in batches for key in batch.tolist()]
-        if (
-            keys != [row["chunk"] for row in rows]
-            or b"".join(m.tobytes() for _, m in batches) != packed
-        ):
+        content = b"".join(matrix.tobytes() for _, matrix in batches)
+        if keys != [row["chunk"] for row in rows] or content != packed:
             raise VecmemError("io_error", f"{path} did not read back as written", "check the disk")

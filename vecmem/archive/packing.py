@@ -75,20 +75,12 @@ def _pack_file(workspace: Workspace, keys: Sequence[int]) -> set[int]:
         # While the file was being written, a memory may have been used, edited or purged.
         unchanged = sorted(set(before) & set(chunks.by_keys(sql, keys)))
         cold = cold_memories(sql, workspace, {c.memory for c in unchanged if c.place == Place.HOT})
-        moving = [
-            c
-            for c in unchanged
-            if c.key in found and (c.place == Place.ARCHIVED or c.memory in cold)
-        ]
-        if moving:
-            chunks.move(
-                sql, moving, Place.ARCHIVED, archives.add(sql, path.name, len(packed), digest)
-            )
-        chunks.move(
-            sql,
-            [c for c in unchanged if c.key not in found and c.place == Place.ARCHIVED],
-            Place.PENDING,
-        )
+        due = [c for c in unchanged if c.place == Place.ARCHIVED or c.memory in cold]
+        if moving := [c for c in due if c.key in found]:
+            archive = archives.add(sql, path.name, len(packed), digest)
+            chunks.move(sql, moving, Place.ARCHIVED, archive)
+        lost = [c for c in due if c.key not in found and c.place == Place.ARCHIVED]
+        chunks.move(sql, lost, Place.PENDING)
         archives.drop_unused(sql)
     return {chunk.memory for chunk in moving}
 

@@ -78,18 +78,11 @@ class _Texts:
         for term, idf in worth.items():
             scores[self._holders[term][self._holders[term] < at]] += KEYWORD * idf / total
         project, others = self._projects[at], self._projects[:at]
-        apart = (self._owners[:at] == self._owners[at]) | (
-            (others != project) & (others != GLOBAL) & (project != GLOBAL)
-        )
+        elsewhere = (others != project) & (others != GLOBAL) & (project != GLOBAL)
+        apart = elsewhere | (self._owners[:at] == self._owners[at])
         scores[apart] = -np.inf
-        best = (
-            np.argpartition(-scores, NEIGHBOURS)[:NEIGHBOURS] if at > NEIGHBOURS else np.arange(at)
-        )
-        return [
-            int(other)
-            for other in sorted(best, key=lambda other: -scores[other])
-            if not apart[other]
-        ]
+        best = np.argpartition(-scores, NEIGHBOURS)[:NEIGHBOURS] if at > NEIGHBOURS else range(at)
+        return sorted((int(other) for other in best if not apart[other]), key=lambda o: -scores[o])
 
     def _similarity(self, one: int, other: int, cosine: float) -> float | None:
         measured = self._embedded[one] and self._embedded[other]
@@ -113,15 +106,12 @@ def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
     )
     found = []
     for at, near, candidates in compared.neighbours():
-        verdicts = (
-            {verdict.index: verdict.reason for verdict in judge(texts[at], candidates)}
-            if near
-            else {}
-        )
-        found += [
-            Comparison(near[index], at, "contradicts", reason) for index, reason in verdicts.items()
-        ]
-        if near and 0 not in verdicts:
+        if not near:
+            continue
+        verdicts = {verdict.index: verdict.reason for verdict in judge(texts[at], candidates)}
+        for index, reason in verdicts.items():
+            found.append(Comparison(near[index], at, "contradicts", reason))
+        if 0 not in verdicts:  # the nearest does not contradict it
             mine, theirs = compared.terms[at], compared.terms[near[0]]
             shared = len(mine & theirs) / max(len(mine | theirs), 1)
             if shared >= REPEATS or (

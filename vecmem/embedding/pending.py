@@ -31,11 +31,8 @@ def embed_chunks(
 ) -> None:
     for start in range(0, len(keys), BATCH):
         with workspace.db.read() as sql:
-            due = [
-                c
-                for c in chunks.by_keys(sql, keys[start : start + BATCH])
-                if c.place == Place.PENDING
-            ]
+            batch = chunks.by_keys(sql, keys[start : start + BATCH])
+            due = [chunk for chunk in batch if chunk.place == Place.PENDING]
             texts = texts_of(sql, due)
         if due:
             embedded = dict(zip([chunk.key for chunk in due], model.embed(texts), strict=True))

@@ -159,11 +159,8 @@ class Search:
         count = self._effort.by_keyword + (self._effort.blended if alone else 0)
         for scope, part in self._views():
             self._add(self._first_in_scope(self._ranked, count // part, scope))
-        if (
-            alone
-            and len(self._ranked) > count
-            and self._crowded(m.found for m in self._matches.values())
-        ):
+        found = (match.found for match in self._matches.values())
+        if alone and len(self._ranked) > count and self._crowded(found):
             self._add(self._first_in_scope(self._ranked, _NOTES, self._scope._replace(turns=False)))
         # Only the newest holders of a very common word were read. Reach the older ones if
         # too little else was found.

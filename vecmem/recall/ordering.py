@@ -66,9 +66,8 @@ def newer_first(
     if not clashes:
         return head
     chosen, known = {_key(s): s for s in head}, {_key(s): s for s in order}
-    for found in search.openings(
-        sql, {clash.newer for clash in clashes} - known.keys(), scope, None
-    ):
+    unranked = {clash.newer for clash in clashes} - known.keys()
+    for found in search.openings(sql, unranked, scope, vector=None):
         if cold or found.place != Place.ARCHIVED:
             match = Match(found, similarity=None, keyword=0, coverage=0, matched=frozenset(), own=0)
             known.setdefault(found.memory, Scored(match, score=0, relevant=False))
@@ -78,9 +77,8 @@ def newer_first(
             older = chosen.get(clash.older)
             newer = chosen.get(clash.newer) or known.get(clash.newer)
             if older and newer:
-                lift = (
-                    older.score + _JUST_AHEAD - newer.score if older.score >= newer.score else 0.0
-                )
+                behind = older.score >= newer.score
+                lift = older.score + _JUST_AHEAD - newer.score if behind else 0.0
                 moved |= lift > 0
                 chosen[clash.newer] = newer._replace(
                     score=newer.score + lift,
