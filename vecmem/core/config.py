@@ -42,6 +42,7 @@ class Config(NamedTuple):
     guard_max_lines: int = 190
     guard_max_entry: int = 250
     stale_days: int = 90
+    inject_announce: bool = True
 
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -109,6 +110,10 @@ def _parse(path: Path, raw: bytes) -> Config:
     return Config(**settings)
 
 
+def _setting_lines(raw: bytes) -> set[bytes]:
+    return {line for line in raw.splitlines() if not line.startswith(b"#")}
+
+
 def load_config(home: Path) -> Config:
     path = home / CONFIG
     try:
@@ -117,8 +122,9 @@ def load_config(home: Path) -> Config:
         return Config()
     except OSError as error:
         raise from_os_error(error) from error
-    # An untouched file spares every command the import of a TOML parser.
-    return Config() if raw == TEMPLATE.read_bytes() else _parse(path, raw)
+    # A file that only states defaults, as an earlier release's does, needs no TOML parser imported.
+    untouched = _setting_lines(raw) <= _setting_lines(TEMPLATE.read_bytes())
+    return Config() if untouched else _parse(path, raw)
 
 
 def write_default_config(home: Path) -> None:

@@ -1,4 +1,5 @@
 import math
+import sys
 import tomllib
 
 import pytest
@@ -172,3 +173,11 @@ def test_a_bad_key_or_value_is_named(memory, home, line, named):
     with pytest.raises(VecmemError, match=named) as refused:
         memory.status()
     assert refused.value.code == "bad_config"
+
+
+def test_an_earlier_releases_untouched_config_needs_no_parser(home, monkeypatch):
+    home.mkdir()
+    earlier = TEMPLATE.read_text().replace("inject_announce = true\n", "# Another comment.\n")
+    (home / "config.toml").write_text(earlier)
+    monkeypatch.setitem(sys.modules, "tomllib", None)
+    assert load_config(home) == CONFIG
