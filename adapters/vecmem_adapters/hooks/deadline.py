@@ -6,6 +6,12 @@ import _thread  # `threading` would add a tenth to the guard's running time
 from collections.abc import Callable
 from pathlib import Path
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
 _SHORTEST = 0.1  # the least that hook_deadline_seconds can be
 
 
@@ -23,13 +29,13 @@ class Attempt:
             self.home, self.host, self.event, cause if isinstance(cause, str) else cause_of(cause)
         )
 
-    def guarded(self, step: Callable[[], str | None]) -> str:
+    def guarded(self, step: Callable[[], Result]) -> Result | None:
         """What a step gives, or nothing if it fails."""
         try:
-            return step() or ""
+            return step()
         except (Exception, SystemExit) as error:
             self.failed(error)
-            return ""
+            return None
 
     def run(self, work: Callable[[], str]) -> str:
         """What `work` gives within the deadline. After that it is left behind."""
@@ -39,7 +45,7 @@ class Attempt:
 
         def attempt() -> None:
             try:
-                answers.append(self.guarded(work))
+                answers.append(self.guarded(work) or "")
             finally:
                 running.release()
 

@@ -38,8 +38,8 @@ def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> 
         return ""
     from vecmem_adapters.hooks.injection import injection
 
-    context = injection(attempt, payload, memory)
-    return _output(event, additionalContext=context) if context else ""
+    context, announcement = injection(attempt, payload, memory)
+    return _output(event, announcement, additionalContext=context) if context else ""
 
 
 def _guard(attempt: Attempt, payload: dict[str, Any]) -> str:
@@ -51,5 +51,6 @@ def _guard(attempt: Attempt, payload: dict[str, Any]) -> str:
     return _output(TOOL, permissionDecision="deny", permissionDecisionReason=reason)
 
 
-def _output(event: str, **fields: str) -> str:
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}})
+def _output(event: str, announcement: str = "", **fields: str) -> str:
+    for_person = {"systemMessage": announcement} if announcement else {}
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, **fields}, **for_person})

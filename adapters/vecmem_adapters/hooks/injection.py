@@ -6,8 +6,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from vecmem import Vecmem
+from vecmem import HotContext, Vecmem
 from vecmem.core.notices import NoticeCode, has_code
+from vecmem_adapters.hooks.announcing import announcement
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.names import START
 
@@ -43,7 +44,9 @@ def _holding(payload: dict[str, Any]) -> list[str] | None:
     return list(ids_in(_text(payload, "held")))
 
 
-def _memories(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool) -> str:
+def _memories(
+    attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool
+) -> HotContext:
     with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
         found = memory.at(_text(payload, "cwd") or memory.cwd).hot_context(
             _prompt(payload),
@@ -54,7 +57,7 @@ def _memories(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, st
     for notice in found.notices:
         if has_code(notice, NoticeCode.KEYWORD_ONLY):
             attempt.failed(notice)
-    return found.context
+    return found
 
 
 def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
@@ -69,19 +72,24 @@ def _lint_report(attempt: Attempt, payload: dict[str, Any]) -> str:
     return notice(Path(_text(payload, "cwd") or "."), attempt.home)
 
 
-def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) -> str:
-    """A host with no start event of its own marks a conversation's first prompt with `start`."""
+def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) -> tuple[str, str]:
+    """The text for the model, and the line for the person.
+
+    A host with no start event of its own marks a conversation's first prompt with `start`.
+    """
     first = attempt.event == START or payload.get("start") is True
     # A resumed conversation still holds what its start brought.
     start = first and payload.get("source") != "resume"
-    context = report = ""
+    context = report = line = ""
     if start or _prompt(payload):
-        context = attempt.guarded(lambda: _memories(attempt, payload, memory, start))
+        found = attempt.guarded(lambda: _memories(attempt, payload, memory, start))
+        if found:
+            context, line = found.context, announcement(found, attempt.home)
     if first and attempt.host != "opencode":
         attempt.guarded(lambda: _begin_capture(attempt, payload))
     if first and attempt.host in _READ_CLAUDES_MEMORY:
-        report = attempt.guarded(lambda: _lint_report(attempt, payload))
+        report = attempt.guarded(lambda: _lint_report(attempt, payload)) or ""
     # The report gives way, since a block that is cut would lose the end of its fence.
     room = max(0, MAX_BYTES - len(context.encode()) - 2)
     report = report.encode(errors="replace")[:room].decode(errors="ignore")
-    return "\n\n".join(part for part in (context, report) if part)
+    return "\n\n".join(part for part in (context, report) if part), line

@@ -180,7 +180,7 @@ class Plugin:
             "UserPromptSubmit",
             {"session_id": session, "prompt": prompt, "start": start, "held": "\n".join(held)},
         )
-        context = json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else ""
+        context = _announced(answer)
         self._blocks[session] = len(held) + (_FENCE in context)
         return {"context": context} if context else None
 
@@ -192,6 +192,17 @@ class Plugin:
                     part["text"] for part in parts if isinstance(part, dict) and part.get("text")
                 )
             self._hook("Stop", turn)
+
+
+def _announced(answer: str) -> str:
+    """The text for the model in a hook's answer, once its line for the person is printed."""
+    if not answer:
+        return ""
+    output = json.loads(answer)
+    if "systemMessage" in output:
+        with suppress(OSError, ValueError):  # a gateway's stderr may be closed
+            print(output["systemMessage"], file=sys.stderr)  # stdout would mix with the answer
+    return str(output["hookSpecificOutput"]["additionalContext"])
 
 
 def _is_review() -> bool:

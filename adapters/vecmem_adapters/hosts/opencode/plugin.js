@@ -24,8 +24,16 @@ function ask(payload) {
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(payload));
   })
-    .then((output) => JSON.parse(output).hookSpecificOutput ?? {})
+    .then(JSON.parse)
+    .then(({ hookSpecificOutput, systemMessage }) => ({ ...hookSpecificOutput, systemMessage }))
     .catch(() => ({}));
+}
+
+// A line for the person, which only the interactive screen shows. Nothing waits for it.
+async function announce(client, message) {
+  try {
+    if (message) await client.tui.showToast({ body: { message, variant: "info" } });
+  } catch {}
 }
 
 // The blocks that a conversation holds since its last compaction. With none it starts afresh.
@@ -59,7 +67,7 @@ export const Vecmem = async ({ client, directory }) => {
       if (!typed.length) return;
       const stands = followed.has(sessionID) ? {} : await standing(client, sessionID);
       followed.add(sessionID);
-      const { additionalContext } = await ask({
+      const { additionalContext, systemMessage } = await ask({
         hook_event_name: "UserPromptSubmit",
         session_id: sessionID,
         cwd: directory,
@@ -67,6 +75,7 @@ export const Vecmem = async ({ client, directory }) => {
         ...stands,
       });
       if (!additionalContext) return;
+      announce(client, systemMessage);
       // Parts are ordered by id, and this one must follow what the user typed.
       const last = parts.at(-1).id ?? "prt_";
       parts.push({
