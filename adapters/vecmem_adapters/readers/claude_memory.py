@@ -13,11 +13,11 @@ from urllib.parse import unquote
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, Kind, ProjectChoice
 from vecmem.formats.items import Item
+from vecmem.text.speech import keepable
 from vecmem_adapters.readers import layouts, markdown
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Mode, Reading, Source
-from vecmem_adapters.readers.speech import keepable
 from vecmem_adapters.readers.transcripts import opening
 
 _INDEX = "MEMORY.md"

@@ -14,8 +14,9 @@ from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.records import Kind
 from vecmem.formats.items import Bookmark, Item, to_item
+from vecmem.text.speech import keepable
 from vecmem_adapters.readers.reading import Reading, Source
-from vecmem_adapters.readers.speech import ASSISTANT, USER, keepable, parts, said
+from vecmem_adapters.readers.speech import ASSISTANT, USER, parts, said
 from vecmem_adapters.readers.turns import Conversation, Turn
 
 Row = dict[str, Any]

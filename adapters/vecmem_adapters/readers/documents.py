@@ -12,11 +12,11 @@ from vecmem.core.dates import IN_A_TITLE, date_in_title
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import Kind, ProjectChoice
 from vecmem.formats.items import Item
+from vecmem.text.speech import keepable
 from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Reading, Source
-from vecmem_adapters.readers.speech import keepable
 
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _DATE_FIELDS = ("created_at", "created", "date", "modified", "updated")
