@@ -13,6 +13,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from vecmem.text import cjk
+from vecmem.text.folding import fold
+from vecmem.text.languages import is_function_word, likely_languages
 from vecmem.text.stems import STOP_WORDS, stem
 
 MAX_TERM_LENGTH = 64
@@ -50,13 +52,11 @@ def _unicode_token() -> re.Pattern[str]:
 
 
 def _fold(word: str) -> str:
-    """Lower case, without accents or full-width forms."""
+    """Without the spaces and punctuation that some characters fold to."""
     if word.isascii():
         return word.lower()
-    bare = (c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
-    folded = unicodedata.normalize("NFC", "".join(bare)).casefold()
     return "".join(
-        c for c in folded if c.isalnum() or c in "+#" or not (c.isascii() or c.isspace())
+        c for c in fold(word) if c.isalnum() or c in "+#" or not (c.isascii() or c.isspace())
     )
 
 
@@ -103,8 +103,7 @@ def _is_shouting(text: str) -> bool:
     return text.isupper() and text.count(" ") > 2
 
 
-def scan(text: str, *, query: bool = False, only: Container[str] | None = None) -> Iterator[Term]:
-    """Every term of a text, in order. Offsets count characters of the text in NFC form."""
+def _all_terms(text: str, query: bool) -> Iterator[Term]:
     shouting = _is_shouting(text)
     plain = text.isascii()
     pattern = _ASCII_TOKEN if plain else _unicode_token()
@@ -115,8 +114,32 @@ def scan(text: str, *, query: bool = False, only: Container[str] | None = None) 
         else:
             found = _run_terms(match.lastgroup or "", match.group(), query)
         for term, start, end, weight in found:
-            if only is None or term in only:
-                yield Term(term, at + start, at + end, weight)
+            yield Term(term, at + start, at + end, weight)
+
+
+def _without_function_words(text: str, terms: list[Term]) -> list[Term]:
+    """Those of other languages stay in the index, since "die" and "con" are English words too."""
+    languages = likely_languages(text)
+    if not languages and text.isascii():
+        return terms
+    text, shouting = unicodedata.normalize("NFC", text), _is_shouting(text)
+
+    def says_nothing(term: Term) -> bool:
+        word = text[term.start : term.end]
+        acronym = len(word) > 1 and word.isupper() and not shouting
+        return not acronym and is_function_word(word, languages)
+
+    kept = [term for term in terms if not says_nothing(term)]
+    # A few nouns are listed too, and may be all that was asked for: "el estado del trabajo".
+    return kept or [term for term in terms if term.end - term.start > 4]
+
+
+def scan(text: str, *, query: bool = False, only: Container[str] | None = None) -> Iterator[Term]:
+    """Every term of a text, in order. Offsets count characters of the text in NFC form."""
+    terms = _all_terms(text, query)
+    if query:
+        terms = iter(_without_function_words(text, list(terms)))
+    return terms if only is None else (term for term in terms if term.text in only)
 
 
 def index_terms(text: str) -> str:
