@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 
 from vecmem.core import clock, fields, retention
@@ -11,18 +11,26 @@ from vecmem.core.clock import DAY, moment
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import Layer, ProjectChoice, Revision, Tier, Use
 from vecmem.memories.memory import Memory, describe, load
-from vecmem.store import memories, uses
+from vecmem.store import memories, search, uses
+from vecmem.store.database import Sql
+from vecmem.store.memories import Row
+from vecmem.store.scope import Scope
 from vecmem.workspace import projects
 from vecmem.workspace.filters import Filters, to_scope
+from vecmem.workspace.visibility import visible
 from vecmem.workspace.workspace import Workspace
 
 SORTS = (*memories.ORDERS, "retention")
 CURVE_POINTS = 49
+TURNS_AROUND = 2  # on each side
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Detail(Memory):
-    """A memory with its past, and its future if nothing touches it."""
+    """A memory with its past, and its future if nothing touches it.
+
+    For a turn, `before` and `after` are the nearest others in its thread, in the order said.
+    """
 
     entered_at: datetime
     touched_at: datetime
@@ -31,6 +39,9 @@ class Detail(Memory):
     history: tuple[Revision, ...]
     goes_cold_at: datetime | None
     curve: tuple[tuple[datetime, float], ...]
+    _: KW_ONLY
+    before: tuple[Memory, ...] = ()
+    after: tuple[Memory, ...] = ()
 
 
 class Listing(list[Memory]):
@@ -38,6 +49,23 @@ class Listing(list[Memory]):
 
     total = 0
     notices: Sequence[str] = ()
+
+
+def _turns_around(
+    sql: Sql, workspace: Workspace, row: Row, now: float, private: bool
+) -> tuple[tuple[Memory, ...], tuple[Memory, ...]]:
+    """Those before it and those after it, less any that recall would not give this reader."""
+    if row.thread is None:
+        return (), ()
+    before, after = search.around(sql, [row.key], TURNS_AROUND)[row.key]
+    scope = visible(sql, workspace, Scope(), [], private=private)
+    readable = memories.among(sql, scope, [*before, *after])
+
+    def loaded(keys: list[int]) -> tuple[Memory, ...]:
+        wanted = [key for key in keys if key in readable]
+        return tuple(load(sql, workspace, wanted, now, private=private))
+
+    return loaded(before[::-1]), loaded(after)
 
 
 def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -> Detail:
@@ -50,6 +78,7 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
         span = max(((cold or start + config.cold_days * DAY) - start) * 1.25, now - start, DAY)
         times = [start + span * step / (CURVE_POINTS - 1) for step in range(CURVE_POINTS)]
         earlier = workspace.keys.history(sql, workspace.keys.open(sql, row, private=private))
+        before, after = _turns_around(sql, workspace, row, now, private)
         return Detail(
             **describe(sql, workspace, [row], now, private)[0],
             entered_at=moment(row.entered_at),
@@ -65,6 +94,8 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
                 (moment(round(at)), round(retention.retention(standing, at, config), 3))
                 for at in times
             ),
+            before=before,
+            after=after,
         )
 
 

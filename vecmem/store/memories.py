@@ -125,6 +125,12 @@ def by_identity(sql: Sql, project: int, identity: bytes) -> list[Row]:
     return _select(sql, "+project = ? AND identity = ? ORDER BY key", (project, identity))
 
 
+def unusual_ids(sql: Sql, project: int) -> list[str]:
+    """Those with anything but ASCII letters, digits and simple punctuation."""
+    query = "SELECT id FROM memories WHERE project = ? AND id GLOB '*[^A-Za-z0-9_.:/-]*'"
+    return column(sql, query, (project,))
+
+
 def projects_with_id(sql: Sql, id: str) -> list[str | None]:
     return column(
         sql,

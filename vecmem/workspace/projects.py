@@ -105,12 +105,22 @@ def for_reading(sql: Sql, folder: Path, choice: ProjectChoice) -> tuple[int, ...
     )
 
 
+def _as_a_block_spells(sql: Sql, project: int, id: str) -> Row | None:
+    """An agent knows an id only as its block gave it: on one line, and unable to close the fence."""
+    from vecmem.text.fence import neutralise
+
+    alike = [other for other in memories.unusual_ids(sql, project) if neutralise(other) == id]
+    return memories.by_id(sql, project, alike[0]) if len(alike) == 1 else None
+
+
 def resolve(sql: Sql, folder: Path, id: str, choice: ProjectChoice) -> Row:
     """The memory that an id means: the current project's, or else the global one."""
     id = fields.name("id", id)
-    for project in for_reading(sql, folder, choice):
-        if row := memories.by_id(sql, project, id):
-            return row
+    places = for_reading(sql, folder, choice)
+    for find in (memories.by_id, _as_a_block_spells):
+        for project in places:
+            if row := find(sql, project, id):
+                return row
     flags = [
         f"--project {name}" if name else "--global" for name in memories.projects_with_id(sql, id)
     ]

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from vecmem.core.errors import VecmemError
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.jsonable import dumps, to_json
-from vecmem.core.records import CURRENT
+from vecmem.core.records import CURRENT, Privacy
+from vecmem.text.pages import pages
 from vecmem_adapters.mcp.catalogue import TOOLS
 
 if TYPE_CHECKING:
     from vecmem import Hit, Memory, Stored, Vecmem
 
 Result = dict[str, Any]
-_PASSAGE, _EXCERPT = 1_500, 300
+_PASSAGE, _TURN, _OPENING = 1_500, 400, 300  # characters
 
 
 def _cut(text: str, length: int) -> str:
@@ -25,16 +26,25 @@ def _present(**fields: Any) -> Result:
     return {name: value for name, value in fields.items() if value}
 
 
+def _title(memory: Memory, text: str) -> str:
+    """Nothing where it would only repeat how the text begins."""
+    return "" if " ".join(text.split()).startswith(memory.title.removesuffix("…")) else memory.title
+
+
 def _summary(memory: Memory, text: str | None = None) -> Result:
+    text = text or _cut(memory.text, _OPENING)
     return {
         "id": memory.id,
-        "text": text or _cut(memory.text, _EXCERPT),
+        **_present(title=_title(memory, text)),
+        "text": text,
         "date": f"{memory.edited_at or memory.created_at:%Y-%m-%d}",
         "project": memory.project,
     } | _present(
         speaker=memory.speaker,
         pinned=memory.pinned,
         forgotten=memory.forgotten,
+        gone_from_its_source=memory.retired,
+        author=memory.author,
         superseded_by=memory.superseded_by,
         conflicts=memory.conflicts,
         changed_file=memory.file_state == "changed" and memory.file,
@@ -44,7 +54,7 @@ def _summary(memory: Memory, text: str | None = None) -> Result:
 
 def _stored(stored: Stored) -> Result:
     warnings = [
-        {"id": each.id, "text": _cut(each.text, _EXCERPT), "reason": each.reason}
+        {"id": each.id, "text": _cut(each.text, _OPENING), "reason": each.reason}
         for each in stored.contradiction_warnings
     ]
     return {
@@ -59,6 +69,8 @@ def _store(memory: Vecmem, **given: Any) -> Result:
     project = None if given.pop("global", False) else CURRENT
     # Models spell out `pinned: false`, which must not unpin a memory that they only edit.
     pinned = given.pop("pinned", None) or None
+    for name in ("title", "cues"):  # nor may an empty one of these wipe what the memory has
+        given[name] = given.get(name) or None
     return _stored(memory.store(**given, project=project, pinned=pinned))
 
 
@@ -72,6 +84,34 @@ def _recall(memory: Vecmem, **given: Any) -> Result:
     results = [_hit(hit) for hit in hits]
     nothing = [] if any(hit.relevant for hit in hits) else ["no memory is clearly relevant"]
     return {"results": results} | _present(credited=hits.credited, notices=hits.notices + nothing)
+
+
+def _turns(turns: Sequence[Memory]) -> list[Result]:
+    return [_present(id=t.id, speaker=t.speaker, text=_cut(t.text, _TURN)) for t in turns]
+
+
+def _show(memory: Vecmem, id: str, page: int = 1, project: str = "") -> Result:
+    found = memory.show(id, project=project or CURRENT)
+    if found.locked:
+        reason = "no agent is shown it" if found.privacy is Privacy.P0 else "its key is missing"
+        message = f"{quoted(found.id)} is encrypted at {found.privacy}, and {reason}"
+        raise VecmemError("locked", message, "ask the user for what you need of it")
+    texts = pages(found.text)
+    if not 1 <= page <= len(texts):
+        raise invalid(f"page must be between 1 and {len(texts)}, got {quoted(page)}")
+    result = _summary(found, texts[page - 1]) | {"page": page, "pages": len(texts)}
+    if page < len(texts):
+        result["next"] = f"call show again with page {page + 1}"
+    if page > 1:
+        return result
+    return result | _present(
+        title=found.title,
+        cues=found.cues,
+        tags=found.tags,
+        source=found.source,
+        before=_turns(found.before),
+        after=_turns(found.after),
+    )
 
 
 def _list(memory: Vecmem, limit: int = 20, **given: Any) -> Result:
@@ -107,6 +147,7 @@ def _hot_context(memory: Vecmem, **given: Any) -> Result:
 _ACTIONS: dict[str, Callable[..., Result]] = {
     "store": _store,
     "recall": _recall,
+    "show": _show,
     "list": _list,
     "used": _used,
     "keep": lambda memory, **given: _summary(memory.keep(**given)),

@@ -65,7 +65,7 @@ def recall(
 
 @takes(WHERE)
 def show(shell: Shell, *, id: Id, private: options.Private, **place: Any) -> Reply:
-    """Show one memory, with its history and its retention curve.
+    """Show one memory in full, with its history and its retention curve.
 
     Examples:
       vecmem show staging-port

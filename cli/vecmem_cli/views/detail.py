@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vecmem.core import clock
@@ -12,11 +13,12 @@ from vecmem_cli.views.memories import marks, text_of
 from vecmem_cli.views.words import TIER_STYLES, age, day, place
 
 if TYPE_CHECKING:
-    from vecmem import Detail
+    from vecmem import Detail, Memory
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT = 5
 _REVISIONS_SHOWN = 10
+_TURN_LENGTH = 300
 
 
 def _curve(screen: Screen, memory: Detail) -> None:
@@ -67,20 +69,35 @@ def _uses(memory: Detail) -> str:
     return f"{layers}; last {age(memory.last_used_at)}"
 
 
+def _turns(screen: Screen, arrow: str, turns: Sequence[Memory]) -> None:
+    for turn in turns:
+        said = one_line(f"{turn.speaker or 'said'}: {turn.text}", _TURN_LENGTH)
+        screen.line((f"{arrow} [{one_line(turn.id)}] {said}", "dim"), hang=2)
+
+
+def _cues(cues: Sequence[str]) -> str:
+    return ", ".join(f'"{one_line(cue)}"' for cue in cues)
+
+
 def detail(screen: Screen, memory: Detail) -> None:
     flags: list[Part] = [part for mark in marks(memory) for part in ("  ", mark)]
     screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
     screen.gap()
+    _turns(screen, "↱", memory.before)
     screen.line(text_of(memory), indent=2 if screen.fancy else 0)
+    _turns(screen, "↳", memory.after)
     screen.line()
     tier = f"{memory.tier}, dormant" if memory.dormant else memory.tier
     facts: dict[str, Part | None] = {
+        "title": one_line(memory.title),
+        "cues": _cues(memory.cues),
         "kind": f"{memory.kind}, importance {memory.importance:g}, emotion {memory.emotion:g},"
         f" privacy {memory.privacy}",
         "created": f"{memory.created_at:%Y-%m-%d %H:%M} UTC ({age(memory.created_at)})",
         "tags": ", ".join(memory.tags),
         "thread": memory.thread and f"{memory.thread}, position {memory.position}",
         "speaker": memory.speaker,
+        "author": memory.author,
         "source": memory.source,
         "file": memory.file and f"{memory.file} ({memory.file_state or 'not checked'})",
         "uses": _uses(memory),

@@ -24,6 +24,7 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
     possible = (
         (memory.pinned, "pinned", "cyan"),
         (memory.forgotten, "forgotten", "red"),
+        (memory.retired, "gone from its source", "red"),
         (memory.superseded, f"superseded{successor}", "red"),
         (memory.conflicts, f"conflicts with {', '.join(memory.conflicts)}", _WARNING),
         (

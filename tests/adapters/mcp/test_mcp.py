@@ -17,7 +17,7 @@ from vecmem_adapters.mcp import tools
 
 PORT = "The staging database listens on port 5544."
 QUESTION = "Which port does the staging database use?"
-NAMES = "store recall list used keep forget supersede status import_brief hot_context".split()
+NAMES = "store recall show list used keep forget supersede status import_brief hot_context".split()
 # The server, with a model that never finishes loading.
 STUCK = (
     "import time, vecmem_cli.main, vecmem_models.embedder as e;"
@@ -64,6 +64,7 @@ def test_the_official_client_uses_every_tool_and_sees_other_processes_writes(mem
         assert [each["id"] for each in changed["contradiction_warnings"]] == ["old"]
         assert (await call("supersede", old="old", new="new"))["superseded_by"] == "new"
         assert [hit["id"] for hit in (await call("recall", query=QUESTION))["results"]] == ["new"]
+        assert "6655" in (await call("show", id="new"))["text"]
         assert (await call("used", ids=["new"], layer="reflection"))["ids"] == ["new"]
         assert (await call("hot_context"))["ids"] == ["new"]
         assert (await call("import_brief", source="qa", brief="Checkout was tested."))["ok"]
