@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,6 +17,31 @@ RELEVANT = "The staging database listens on port 5544."
 UNRELATED = "The office plants are watered every Tuesday."
 PINNED = "Commit messages are written in the imperative mood."
 LEARNT = "Invoices are rounded half to even."
+MARKER = "This text is from "
+INSTRUCTION_FILES = {
+    "AGENTS.md": "",
+    "CLAUDE.md": "",
+    "user/.claude/CLAUDE.md": "See @~/style.md",
+    "user/.claude/rules/mine.md": "",
+    "user/.codex/AGENTS.md": "",
+    "user/.config/opencode/AGENTS.md": "",
+    "user/.hermes/memories/USER.md": "",
+    "user/.hermes/SOUL.md": "",
+    "user/style.md": "",
+    "shop/AGENTS.md": "",
+    "shop/AGENTS.override.md": "",
+    "shop/CLAUDE.md": "@outside.md",
+    "shop/outside.md": "",
+    "shop/.claude/CLAUDE.md": "",
+    "shop/.claude/rules/deep/always.md": "---\ndescription: all\n---",
+    "shop/.claude/rules/some.md": "---\npaths:\n  - '*.sql'\n---",
+    "shop/web/AGENTS.md": "",
+    "shop/web/CLAUDE.local.md": "",
+    "shop/web/CLAUDE.md": "Read @docs/1.md#top and not `@docs/quoted.md` or me@docs/quoted.md",
+    "shop/web/docs/quoted.md": "",
+    "shop/web/docs/CLAUDE.md": "",
+    **{f"shop/web/docs/{hop}.md": f"@{hop + 1}.md" for hop in range(1, 7)},
+}
 
 
 class Machine:
@@ -88,6 +115,27 @@ class Machine:
         stored = {each["text"]: each["project"] for each in self.vecmem("list")["memories"]}
         assert stored[LEARNT] == "shop"
         assert self.vecmem("check")["hook_failures"] == []
+
+    def assert_knows_what_is_loaded(self, host, *command):
+        """Of the instruction files that are there, the host reads just those that vecmem expects."""
+        files = [path for path in self.user.parent.rglob("*.md") if MARKER in path.read_text()]
+        request = self.turn(*command, "Hello.")[0]
+        loaded = {str(path) for path in files if f"{MARKER}{path};" in request}
+        code = f"import vecmem_adapters.hooks.loaded as m; print(*m.loaded_files({host!r}, '.'), sep='\\n')"
+        assert loaded
+        assert set(self.run(sys.executable, "-c", code).splitlines()) == loaded
+
+    def lay_out_instructions(self, *left_out):
+        """Start in a subfolder, with instruction files of every host all around."""
+        for name, text in INSTRUCTION_FILES.items():
+            path = self.user.parent / name
+            if path.name not in left_out:
+                self.write(path, f"{text}\n\n{MARKER}{path};\n")
+        slug = re.sub(r"[^A-Za-z0-9]", "-", str(self.project))
+        for name in ("MEMORY.md", "topic.md"):
+            path = self.user / ".claude/projects" / slug / "memory" / name
+            self.write(path, f"{MARKER}{path};\n")
+        self.project /= "web"
 
     def assert_captured(self):
         until = time.monotonic() + 60

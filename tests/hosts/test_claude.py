@@ -39,6 +39,12 @@ def test_a_turn_is_given_memories_stores_one_and_is_captured(machine, claude):
     machine.assert_captured()
 
 
+@pytest.mark.parametrize("left_out", [(), ("CLAUDE.md", "CLAUDE.local.md")])
+def test_the_files_that_it_loads_are_known(machine, claude, left_out):
+    machine.lay_out_instructions(*left_out)
+    machine.assert_knows_what_is_loaded(HOST, claude, "-p")
+
+
 def test_a_memory_is_repeated_only_after_a_compaction(machine, claude):
     machine.set_up("--agents=claude")
     machine.turn(*asking(claude, PROMPT))

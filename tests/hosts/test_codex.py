@@ -54,6 +54,12 @@ def test_a_turn_is_given_memories_stores_one_and_is_captured(machine, codex):
     assert (resumed.count(RELEVANT), resumed.count(PINNED)) == (1, 1)
 
 
+@pytest.mark.parametrize("left_out", [(), ("AGENTS.override.md",)])
+def test_the_files_that_it_loads_are_known(machine, codex, left_out):
+    machine.lay_out_instructions(*left_out)
+    machine.assert_knows_what_is_loaded(HOST, *codex)
+
+
 def test_init_lets_the_command_line_work_in_the_sandbox(machine, codex):
     store = Call(
         "exec_command",

@@ -46,6 +46,12 @@ def test_the_directory_plugin_serves_a_hermes_in_another_environment(machine, co
     assert not (config.parent / "plugins/vecmem").exists()
 
 
+@pytest.mark.parametrize("left_out", [(), ("AGENTS.md",)])
+def test_the_files_that_it_loads_are_known(machine, config, left_out):
+    machine.lay_out_instructions(*left_out)
+    machine.assert_knows_what_is_loaded(HOST, pinned.hermes(), "chat", "-Q", "-q")
+
+
 def test_the_entry_point_needs_only_to_be_enabled(machine, config):
     hermes = pinned.hermes(with_vecmem=True)
     machine.program = hermes.with_name("vecmem")

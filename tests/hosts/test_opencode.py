@@ -43,6 +43,12 @@ def test_a_turn_is_given_memories_and_stores_one(machine, opencode):
     assert (resumed.count(RELEVANT), resumed.count(PINNED)) == (1, 1)
 
 
+@pytest.mark.parametrize("left_out", [(), ("AGENTS.md",)])
+def test_the_files_that_it_loads_are_known(machine, opencode, left_out):
+    machine.lay_out_instructions(*left_out)
+    machine.assert_knows_what_is_loaded(HOST, *opencode)
+
+
 def test_a_memory_is_repeated_after_a_compaction(machine, opencode):
     machine.set_up("--agents=opencode,claude")  # OpenCode reads Claude's skills folder too
     machine.model.full = True

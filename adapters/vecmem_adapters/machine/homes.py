@@ -25,6 +25,10 @@ def hermes() -> Path:
     return folder("HERMES_HOME", "~/.hermes")
 
 
+def opencode() -> Path:
+    return folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+
+
 def openclaw() -> Path:
     profile = os.environ.get("OPENCLAW_PROFILE") or "default"
     name = ".openclaw" if profile == "default" else f".openclaw-{profile}"

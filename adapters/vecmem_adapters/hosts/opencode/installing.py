@@ -25,6 +25,6 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
 HOST = Host(
     "opencode",
     "OpenCode",
-    lambda: homes.folder("XDG_CONFIG_HOME", "~/.config") / "opencode",
+    homes.opencode,
     _edits,
 )
