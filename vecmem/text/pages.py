@@ -8,7 +8,8 @@ _BREAKS = ("\n\n", "\n", " ")
 
 def pages(text: str, size: int = PAGE_BYTES) -> list[str]:
     """Joined, they are the text again. Each ends at a paragraph, a line or a word where it can."""
-    found, at = [], 0
+    found: list[str] = []
+    at = 0
     while True:
         page = text[at : at + size].encode()[:size].decode(errors="ignore")
         if at + len(page) == len(text):
