@@ -1,7 +1,7 @@
 """Lines and tables: styled and wrapped on a terminal, plain in a pipe.
 
 All text passes through here as data. It is never parsed as markup, and loses its control
-characters.
+and invisible characters. What reads a pipe may be an agent, so there it is also defused.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
+from vecmem.text.defusing import defused, without_invisible
 from vecmem.text.safe import printable
 
 if TYPE_CHECKING:
@@ -31,15 +32,14 @@ def console(stream: TextIO) -> Console:
 
 
 def _plain(*parts: Part) -> str:
-    return printable("".join(part if isinstance(part, str) else part[0] for part in parts))
+    return printable(defused("".join(p if isinstance(p, str) else p[0] for p in parts)))
 
 
 def _styled(*parts: Part) -> Text:
     from rich.text import Text
 
-    return Text.assemble(
-        *(printable(p) if isinstance(p, str) else (printable(p[0]), p[1]) for p in parts)
-    )
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((without_invisible(printable(text)), style) for text, style in pairs))
 
 
 class Screen:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.jsonable import dumps, to_json
+from vecmem.text.defusing import escaped_json
 from vecmem_cli.screen import Screen
 
 if TYPE_CHECKING:
@@ -70,7 +71,8 @@ class Shell:
             return 0
         if self.as_json:
             outcome = reply.failure.to_json() if reply.failure else {"ok": True}
-            print(dumps(outcome | to_json(reply.data) | {"notices": list(reply.notices)} | outcome))
+            result = outcome | to_json(reply.data) | {"notices": list(reply.notices)} | outcome
+            print(escaped_json(dumps(result)))
         else:
             reply.draw(Screen(sys.stdout))
             sys.stdout.flush()
@@ -83,7 +85,7 @@ class Shell:
 
     def fail(self, error: VecmemError) -> int:
         if self.as_json:
-            print(dumps(error.to_json()))
+            print(escaped_json(dumps(error.to_json())))
         else:
             screen = Screen(sys.stderr)
             screen.labelled("error:", "bold red", error.message)

@@ -8,11 +8,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from vecmem.core import clock
+from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.records import SEALED, Kind, Past, Privacy, Record, Revision
 from vecmem.memories import indexing
 from vecmem.store import links, memories, meta, uses
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
+from vecmem.text.fence import strip_blocks
 from vecmem.text.secrets import mask_secrets
 from vecmem.text.titles import made_title
 from vecmem.workspace.workspace import Workspace
@@ -20,6 +22,7 @@ from vecmem.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from vecmem.privacy.vault import Vault
 
+BLOCK_NOTICE = "a block of memories that vecmem injected was left out"
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be read as another
 _ID_LENGTH = 7
 _COPIED = (
@@ -48,6 +51,22 @@ def _given(record: Record) -> dict[str, Any]:
 def merged(row: Row, record: Record) -> Row:
     """What a row becomes under a record, which leaves alone the fields that it lacks."""
     return row._replace(text=record.text, **_given(record))
+
+
+def without_blocks(record: Record) -> Record:
+    """The record without injected blocks, or itself if it has none. Its text may end up empty."""
+    text, title = strip_blocks(record.text), record.title and strip_blocks(record.title)
+    cues = record.cues and tuple(filter(None, map(strip_blocks, record.cues)))
+    if (text, title, cues) == (record.text, record.title, record.cues):
+        return record
+    return replace(record, text=text, title=title or None, cues=cues or None, vectors=None)
+
+
+def only_a_block(field: str) -> VecmemError:
+    return invalid(
+        f"{field} is only a block of memories that vecmem injected, which are stored already",
+        "give what is new in your own words",
+    )
 
 
 def without_secrets(record: Record) -> tuple[Record, list[str]]:

@@ -14,10 +14,12 @@ from vecmem.core.home import unused_path
 from vecmem.core.records import CURRENT, SEALED, Kind, Privacy, ProjectChoice
 from vecmem.core.repositories import find_repository
 from vecmem.memories.memory import Memory, load
-from vecmem.memories.writer import masking_notice
+from vecmem.memories.writer import BLOCK_NOTICE, masking_notice, only_a_block
 from vecmem.remember import storing
 from vecmem.remember.storing import Stored
 from vecmem.store import sessions
+from vecmem.text.defusing import defused
+from vecmem.text.fence import strip_blocks
 from vecmem.text.personal import mask_personal
 from vecmem.text.safe import one_line, printable
 from vecmem.text.secrets import mask_secrets
@@ -107,8 +109,12 @@ def _write(folder: Path, stem: str, content: str) -> Path:
 
 def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence[str]) -> Handoff:
     now, root = clock.now(), _root(workspace)
-    summary, secrets = mask_secrets(fields.text("summary", summary).strip())
-    title = title and mask_secrets(fields.name("title", title))[0]
+    given_summary = fields.text("summary", summary).strip()
+    own_words = strip_blocks(given_summary)
+    if not own_words:
+        raise only_a_block("the summary")
+    summary, secrets = mask_secrets(own_words)
+    title = title and mask_secrets(strip_blocks(fields.name("title", title)))[0]
     heading = one_line(title or summary.lstrip("# ").splitlines()[0], 80)
     if len(ids) > 100:
         raise invalid(f"a handoff names at most 100 memories, got {len(ids)}")
@@ -120,7 +126,9 @@ def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence
     slug = "-".join(re.findall(r"[^\W_]+", heading.lower())[:8])[:48].strip("-")
     sections = [f"# Handoff: {heading}\n\n{when:%Y-%m-%d %H:%M} UTC\n\n{printable(summary)}\n"]
     sections += ["## Memories\n", *map(_quote, named)] if named else []
-    path = _write(root / FOLDER, f"{when:%Y-%m-%d-%H%M%S}-{slug or 'handoff'}", "\n".join(sections))
+    path = _write(
+        root / FOLDER, f"{when:%Y-%m-%d-%H%M%S}-{slug or 'handoff'}", defused("\n".join(sections))
+    )
     # Only their ids: a copy of their words would outlive a purge.
     text = f"{heading}\n{summary}" if title else summary
     text += f"\nSee: {', '.join(memory.id for memory in named)}" if named else ""
@@ -139,4 +147,6 @@ def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence
         path.unlink()
         raise
     notices = [*masking_notice(secrets), *stored.notices]
+    if own_words != given_summary:
+        notices.append(BLOCK_NOTICE)
     return Handoff(stored.id, stored.project, path, [memory.id for memory in named], notices)

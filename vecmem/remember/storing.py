@@ -148,12 +148,17 @@ def store(
     progress: Progress | None = None,
 ) -> Stored:
     """`as_given` is for another's text: tags in it do nothing, and it is not checked for conflicts."""
-    record, forget = fields.record(given), False
+    whole = fields.record(given)
+    record, forget = writing.without_blocks(whole), False
+    if not record.text:
+        raise writing.only_a_block("the text")
+    now, notices = clock.now(), list[str]()
+    if record is not whole:
+        notices.append(writing.BLOCK_NOTICE)
     if not as_given:
         record, forget = _read_directives(record)
     if record.file is not None:
         record = tie(workspace, record)
-    now, notices = clock.now(), list[str]()
 
     with workspace.db.read() if dry_run else workspace.db.write() as sql:
         plan = _plan(sql, workspace, record, private)

@@ -124,7 +124,13 @@ class _Import:
                     )
 
     def _record(self, sql: Sql, merger: Merger, given: Record, line: int | None) -> None:
-        record, secrets = writing.without_secrets(given)
+        record = writing.without_blocks(given)
+        if record is not given and writing.BLOCK_NOTICE not in self.notices:
+            self.notices.append(writing.BLOCK_NOTICE)
+        if not record.text:  # no failure, since an export of 0.1.0 may hold such a memory
+            self.counts["skipped"] += 1
+            return
+        record, secrets = writing.without_secrets(record)
         project = self._project(sql, record.project)
         self._seen.refuse_repeat(record, project, line)
         if self._dry_run and merger.known.repeats(record, self._rehearsed):

@@ -11,6 +11,7 @@ from typing import Any
 from vecmem import Vecmem, __version__
 from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.jsonable import dumps
+from vecmem.text.defusing import all_defused
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
 from vecmem_adapters.hooks.names import PROMPT, STOP
@@ -102,7 +103,7 @@ class Server:
         except Exception as error:
             known = error if isinstance(error, VecmemError) else None
             failure = known or VecmemError("internal", cause_of(error))
-            return _text(dumps(failure.to_json()), failed=True)
+            return _text(dumps(all_defused(failure.to_json())), failed=True)
 
     def _hook(self, host: object, payload: Json, earlier_failure: object = None) -> Json:
         """`earlier_failure` is why a plugin had to replace the server before this one."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.jsonable import dumps, to_json
 from vecmem.core.records import CURRENT, Privacy
+from vecmem.text.defusing import all_defused
 from vecmem.text.pages import pages
 from vecmem_adapters.mcp.catalogue import TOOLS
 
@@ -161,4 +162,5 @@ _ACTIONS: dict[str, Callable[..., Result]] = {
 
 def call(memory: Vecmem, name: str, arguments: Mapping[str, Any]) -> str:
     """A tool's result as JSON. Only the arguments in the catalogue reach the library."""
-    return dumps({"ok": True} | to_json(_ACTIONS[name](memory, **TOOLS[name].checked(arguments))))
+    result = _ACTIONS[name](memory, **TOOLS[name].checked(arguments))
+    return dumps({"ok": True} | all_defused(to_json(result)))

@@ -4,6 +4,7 @@ import pytest
 
 from tests.conftest import make_repository
 from vecmem import VecmemError
+from vecmem.text.defusing import defused
 from vecmem.text.fence import ids_in
 from vecmem_adapters.mcp import tools
 
@@ -79,8 +80,8 @@ def test_an_id_opens_as_a_block_spells_it(memory, call, id):
     memory.store("Lunch is at noon.", id, pinned=True)
     [spelt] = ids_in(memory.hot_context().context)
     assert spelt != id
-    assert call("show", id=spelt)["id"] == id
-    assert call("used", ids=[spelt])["ids"] == [id]
+    assert call("show", id=spelt)["id"] == defused(id)
+    assert call("used", ids=[spelt])["ids"] == [defused(id)]
 
 
 def test_a_spelling_that_fits_two_ids_means_neither(memory, call):
