@@ -5,6 +5,7 @@ This runs before every prompt. A plainly English one is known without loading an
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -25,9 +26,10 @@ _READ = 1_200  # characters from the start of a text
 # These are everyday words of other languages too, and so is nearly every shorter one.
 _SHARED = "was will also her over for are has had have more most these once".split()
 _ONLY_ENGLISH = {word for word in STOP_WORDS if len(word) > 2} - set(_SHARED) | {"it", "if"}
-_SHORT_ENGLISH = ("go", "up", "ok", "hi", "oh", "vs", "ci", "ai")
+_SHORT_ENGLISH = ("go", "up", "ok", "hi", "oh", "vs", "ci", "ai", "os", "ha")
 _PLAINLY_ENGLISH = 0.15  # the share of such words that settles it
-_LEAST_EVIDENCE, _LEAST_SHARE = 2, 0.15
+# Evidence is counted in function words that English lacks. A long text needs a share of its words.
+_LEAST_EVIDENCE, _LEAST_IN_A_SENTENCE, _LEAST_SHARE = 1.85, 1.5, 0.15
 _RARE_IN_ENGLISH = (
     r"[aiouzj]$|[csr]z|aa|ii|uu|ij|kk|yy|^(?:meng|peny|nie)|(?:kan|ych|ung|lar[di]\w*)$"
 )
@@ -84,8 +86,28 @@ def _weight_of_spelling(word: str) -> float:
     if not word.islower():  # a name keeps its spelling in English
         return 0
     if not word.isascii():
-        return 0.75
+        return 0.7
     return 0.4 if len(word) > 3 and re.search(_RARE_IN_ENGLISH, word) else 0
+
+
+@cache
+def _alphabet(language: str) -> frozenset[str]:
+    return frozenset("".join(_listed(language)) + "abcdefghijklmnopqrstuvwxyz")
+
+
+def _scores(words: Iterable[str]) -> dict[str, float]:
+    """How much speaks for each language. An unlisted word's spelling speaks for all of them."""
+    scores = dict.fromkeys(LANGUAGES, 0.0)
+    for word in words:
+        folded, spelling = fold(word), _weight_of_spelling(word)
+        listing = [name for name in LANGUAGES if _has(name, word, folded)]
+        for name in LANGUAGES:
+            if name in listing:
+                scores[name] += _weight_if_listed(word, folded)
+            elif not listing and spelling:
+                own_accents = not word.isascii() and _alphabet(name).issuperset(word)
+                scores[name] += spelling + (0.05 if own_accents else 0)
+    return scores
 
 
 def likely_languages(text: str) -> list[str]:
@@ -94,19 +116,22 @@ def likely_languages(text: str) -> list[str]:
     english = sum(word.lower() in _ONLY_ENGLISH for word in words)
     if len(words) < 2 or english >= _PLAINLY_ENGLISH * len(words):
         return []
-    distinct = {word: fold(word) for word in words if is_latin(word[0])}
-    scores, spelling = dict.fromkeys(LANGUAGES, 0.0), 0.0
-    for word, folded in distinct.items():
-        listing = [name for name in LANGUAGES if _has(name, word, folded)]
-        for name in listing:
-            scores[name] += _weight_if_listed(word, folded)
-        spelling += 0 if listing else _weight_of_spelling(word)
+    if latin_share(text[:_READ]) < 0.5:
+        return []
+    words[0] = words[0].lower()  # its capital does not make it a name
+    distinct = [word for word in dict.fromkeys(words) if all(map(is_latin, word))]
+    unshared = (word for word in distinct if _weight_if_listed(word, fold(word)) >= 1)
+    # Spelling alone is not enough: "kafka grafana jira mongo ubuntu".
+    if text.isascii() and not any(is_function_word(word, LANGUAGES) for word in unshared):
+        return []
+    scores = _scores(distinct)
     best = max(scores.values())
-    if best < 1 and text.isascii():  # "kafka grafana jira mongo ubuntu"
+    # An English sentence seldom gets far without a function word of its own.
+    sentence = len(words) >= 5 and STOP_WORDS.isdisjoint(map(str.lower, words))
+    least = _LEAST_IN_A_SENTENCE if sentence else _LEAST_EVIDENCE
+    if best - english < max(least, _LEAST_SHARE * len(distinct)):
         return []
-    if best + spelling - english < max(_LEAST_EVIDENCE, _LEAST_SHARE * len(distinct)):
-        return []
-    return [name for name, score in scores.items() if score == best]
+    return [name for name, score in scores.items() if math.isclose(score, best)]
 
 
 def is_english(text: str) -> bool:

@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from vecmem.text import cjk
 from vecmem.text.folding import fold
-from vecmem.text.languages import is_function_word, likely_languages
+from vecmem.text.languages import LANGUAGES, is_function_word, likely_languages
 from vecmem.text.stems import STOP_WORDS, stem
+from vecmem.text.word_forms import labelled_roots, script_root, without_roots
 
 MAX_TERM_LENGTH = 64
 # How much a term counts in a query, beside a plain word's 1.
 WHOLE_IDENTIFIER = 0.6
 SINGLE_CHARACTER = 0.3
+_MOST_LANGUAGES = 3  # of those that fit a text equally well
+_FEW_KEYWORDS, _SHORT_SENTENCE = 3, 12  # words
 
 _WORD = r"(?P<word>(?P<mark>(?<![\w.-])(?:--|\.))?{0}+(?:(?:[-./:@]|_+|::){0}+)*(?:\+\+|#(?!\w))?)"
 _ASCII_TOKEN = re.compile(_WORD.format("[A-Za-z0-9]"))
@@ -71,7 +74,7 @@ def _word_terms(token: str, mark: str, shouting: bool) -> tuple[Term, ...]:
     for piece in _PIECE.finditer(token):
         at = piece.start()
         for part in _CASE_CHANGE.split(piece.group()):
-            folded = _fold(part)
+            folded = _fold(script_root(part))
             parts.append(folded)
             acronym = len(part) > 1 and part.isupper() and not shouting  # NOT NULL, IT, US
             if folded and (acronym or folded not in STOP_WORDS):
@@ -142,12 +145,41 @@ def scan(text: str, *, query: bool = False, only: Container[str] | None = None) 
     return terms if only is None else (term for term in terms if term.text in only)
 
 
+def _labelled_roots(text: str, languages: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each word's term, with each of the word's roots."""
+    text = unicodedata.normalize("NFC", text)
+    for term in scan(text):
+        for root in labelled_roots(text[term.start : term.end], languages):
+            yield term.text, root
+
+
 def index_terms(text: str) -> str:
     """What the keyword index holds for a text: its terms, separated by spaces."""
-    if not text.isascii():
-        return " ".join([term.text for term in scan(text)])
-    # The same as `scan` gives, without working out where each term stands.
-    shouting, words = _is_shouting(text), _ASCII_TOKEN.findall(text)
-    return " ".join(
-        [term.text for word, mark in words for term in _word_terms(word, mark, shouting)]
-    )
+    if text.isascii():
+        # The same as `scan` gives, without working out where each term stands.
+        shouting, words = _is_shouting(text), _ASCII_TOKEN.findall(text)
+        terms = [term.text for word, mark in words for term in _word_terms(word, mark, shouting)]
+    else:
+        terms = [term.text for term in scan(text)]
+    if languages := likely_languages(text)[:_MOST_LANGUAGES]:
+        terms += dict.fromkeys(root for _, root in _labelled_roots(text, languages))
+    return " ".join(terms)
+
+
+def query_roots(text: str) -> dict[str, str]:
+    """The labelled roots under which the index may hold a query's words, each with its term."""
+    languages, words = likely_languages(text), text.lower().split()
+    # A word or two could be in any language, and a short sentence is easily mistaken.
+    bare_keywords = len(words) <= _FEW_KEYWORDS and STOP_WORDS.isdisjoint(words)
+    if bare_keywords or (languages and len(words) <= _SHORT_SENTENCE):
+        languages = LANGUAGES
+    return {root: term for term, root in _labelled_roots(text, languages)} if languages else {}
+
+
+def as_asked(terms: str, roots: Mapping[str, str]) -> str:
+    """A chunk's terms, where another form of a query's word counts as that word."""
+    own = without_roots(terms)
+    if own == terms:
+        return terms
+    others = {roots[term] for term in terms.split() if term in roots}.difference(own.split())
+    return " ".join([*sorted(others), own])

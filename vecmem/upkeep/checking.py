@@ -21,6 +21,7 @@ from vecmem.store import archives, audit, chunks, memories, meta, outdated, vect
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
+from vecmem.text.word_forms import without_roots
 from vecmem.upkeep.pruning import archive_memories
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.model import stored_model
@@ -60,7 +61,10 @@ def _is_cut_right(row: Row, stored: list[Chunk], older_rules: bool) -> bool:
     cues = {(chunk.role, chunk.start) for chunk in stored if chunk.role not in TEXT_ROLES}
     if cues != set(pieces.cues()):
         return False
-    return older_rules or all(c.terms == pieces.terms(c.role, c.start, c.stop) for c in stored)
+    return older_rules or all(
+        without_roots(c.terms) == without_roots(pieces.terms(c.role, c.start, c.stop))
+        for c in stored
+    )
 
 
 class _Inspection:
