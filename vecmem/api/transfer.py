@@ -9,10 +9,10 @@ from vecmem.api.base import Base, PathLike
 from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Mapping, Sequence
     from typing import TextIO
 
-    from vecmem.core.records import Progress, ProjectChoice
+    from vecmem.core.records import Progress, ProjectChoice, Watch
     from vecmem.formats.items import Item
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported
@@ -31,10 +31,14 @@ class Transfer(Base):
     ) -> Imported:
         """Add or update records. Bad ones are reported by number, and the good ones kept."""
         from vecmem.core import fields
-        from vecmem.formats.items import Item, to_item
+        from vecmem.formats.items import Item, record_items
         from vecmem.transfer.importing import import_items
 
-        items = (r if isinstance(r, Item) else to_item(r, "", n) for n, r in enumerate(records, 1))
+        items = (
+            item
+            for number, each in enumerate(records, 1)
+            for item in ([each] if isinstance(each, Item) else record_items(each, "", number))
+        )
         return import_items(
             self._workspace,
             items,
@@ -65,6 +69,12 @@ class Transfer(Base):
 
         with self._workspace.db.read() as sql:
             return bookmarks.get(sql, key)
+
+    def watched(self) -> Sequence[Watch]:
+        """The imported files and folders that are kept current, as readers told `import_records`."""
+        from vecmem.transfer.watching import watched
+
+        return watched(self._workspace)
 
     def export_records(
         self,

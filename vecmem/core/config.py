@@ -43,6 +43,7 @@ class Config(NamedTuple):
     guard_max_entry: int = 250
     stale_days: int = 90
     inject_announce: bool = True
+    follow_imports: bool = True
 
 
 _RANGES: dict[str, tuple[float, float]] = {

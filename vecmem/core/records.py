@@ -115,6 +115,23 @@ class LearntCue:
     at: datetime
 
 
+GONE: Final = "gone"
+
+
+class Watch(NamedTuple):
+    """An imported file of notes, or a folder that was searched for them, and how it was read."""
+
+    path: str
+    project: ProjectChoice  # for notes that show none of their own
+    root: str  # the path that was given to `import`
+    is_folder: bool = False
+    stamp: str = ""  # differs whenever the path has changed; empty if it is unread, or else GONE
+    device: str = ""
+    chosen: bool = False  # whether `project` beats the one that the notes show
+    discovered: bool = False
+    encoding: str | None = None
+
+
 class Link(NamedTuple):
     """A mark that ties a memory to another: its successor, or one that it contradicts."""
 
@@ -138,6 +155,7 @@ class Past(NamedTuple):
     history: tuple[Revision, ...] = ()
     superseded_by: tuple[Link, ...] = ()
     conflicts: tuple[Link, ...] = ()
+    retired_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)

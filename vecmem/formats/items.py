@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from array import array
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
 
 from vecmem.core import fields
 from vecmem.core.errors import VecmemError, invalid, quoted
-from vecmem.core.records import CURRENT, Layer, Link, Past, ProjectChoice, Record, Revision, Use
+from vecmem.core.records import (
+    CURRENT,
+    Layer,
+    Link,
+    Past,
+    ProjectChoice,
+    Record,
+    Revision,
+    Use,
+    Watch,
+)
+from vecmem.formats import labels
+from vecmem.text.secrets import mask_secrets
 
 T = TypeVar("T")
 # `tier` and the like come with `list --json`; they are worked out, so import passes over them.
@@ -46,10 +59,43 @@ class Bookmark(NamedTuple):
     state: str
 
 
-class Item(NamedTuple):
-    """One thing read from a source: a record, a tombstone, a bookmark, a problem, or a remark."""
+@dataclass(frozen=True)
+class NoteFile:
+    """All the notes that a file holds now, each with its line. Any other that it gave is retired.
 
-    content: Record | Marker | Bookmark | VecmemError | str
+    A note has a source key only if it has a name of its own in the file, and a date only if the
+    file states one.
+    """
+
+    source: str
+    project: ProjectChoice
+    notes: Sequence[tuple[Record, int | None]]
+    modified: datetime
+    is_whole: bool = True  # False if some note could not be read
+
+
+@dataclass(frozen=True)
+class NoNotes:
+    """A file that was deleted, or that holds no notes any more."""
+
+    source: str
+
+
+@dataclass(frozen=True)
+class Unwatch:
+    watch: Watch
+
+
+def source_of(path: str) -> str:
+    """A path as the notes from it have it."""
+    name = path.encode(errors="backslashreplace").decode()
+    return mask_secrets(unicodedata.normalize("NFC", name.strip()))[0]
+
+
+class Item(NamedTuple):
+    """One thing read from a source: what it holds, how far it was read, a problem, or a remark."""
+
+    content: Record | NoteFile | NoNotes | Marker | Bookmark | Watch | Unwatch | VecmemError | str
     source: str = ""
     line: int | None = None
 
@@ -120,6 +166,7 @@ def _past(given: Mapping[str, Any]) -> Past | None:
         history=_each(given, "history", _revision),
         superseded_by=_each(given, "superseded_by", _link),
         conflicts=_each(given, "conflicts", _link),
+        retired_at=_time(given, "retired_at"),
     )
 
 
@@ -176,3 +223,11 @@ def to_item(value: Any, source: str = "", line: int | None = None) -> Item:
         )
     except VecmemError as problem:
         return Item(problem, source, line)
+
+
+def record_items(value: Any, source: str = "", line: int | None = None) -> Iterator[Item]:
+    """Remarks on what was wrong with a record's title or cues, and then the record."""
+    if isinstance(value, Mapping):
+        value, remarks = labels.fitted(tidy_keys(value))
+        yield from (Item(f"line {line}: {r}" if line else r, source, line) for r in remarks)
+    yield to_item(value, source, line)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from vecmem.core.errors import VecmemError, from_os_error, invalid
-from vecmem.formats.items import KNOWN_KEYS, Item, tidy_keys, to_item
+from vecmem.formats.items import KNOWN_KEYS, Item, record_items, tidy_keys
 from vecmem.text import decoding
 from vecmem.text.decoding import Line
 
@@ -118,7 +118,8 @@ def to_items(found: Iterable[Value], source: str) -> Iterator[Item]:
             yield Item(value, source, number)
             continue
         for each in unwrapped(value):
-            item = to_item(each, source, number)
+            *remarks, item = record_items(each, source, number)
+            yield from remarks
             if not (
                 isinstance(item.content, VecmemError)
                 or each.keys() <= KNOWN_KEYS

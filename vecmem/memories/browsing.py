@@ -116,7 +116,7 @@ def list_memories(
     now, config, notices = clock.now(), workspace.config, list[str]()
     with workspace.db.read() as sql:
         scope = to_scope(sql, workspace, filters, now, notices)._replace(
-            pinned=pinned, forgotten=forgotten
+            pinned=pinned, forgotten=forgotten, retired=True
         )
         keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
         if wanted or sort == "retention":

@@ -150,6 +150,7 @@ class Writer:
             touched_at=_seconds(past.touched_at) or entered,
             edited_at=_seconds(past.edited_at),
             forgotten_at=_seconds(past.forgotten_at) or (now if past.forgotten else None),
+            retired_at=_seconds(past.retired_at),
             text=record.text,
             uid=os.urandom(16),
         )

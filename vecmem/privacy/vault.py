@@ -29,6 +29,7 @@ _HIDDEN = (
     "file_digest",
     "title",
     "cues",
+    "given",
 )
 _DIGESTS = ("identity", "imported")
 

@@ -91,7 +91,7 @@ def _outcome(plan: _Plan, forget: bool) -> str:
         return "created"
     if forget:
         refuse_if_pinned(plan.old)
-    if plan.old.forgotten_at is not None and not forget:
+    if (plan.old.forgotten_at is not None or plan.old.retired_at is not None) and not forget:
         return "restored"
     same = writing.merged(plan.old, plan.record) == plan.old
     return "unchanged" if same and forget == (plan.old.forgotten_at is not None) else "updated"
@@ -103,7 +103,7 @@ def _write(
     project = projects.for_writing(sql, workspace.folder, plan.record.project)
     writer, forgotten_at = writing.Writer(sql, workspace, now, notices), now if forget else None
     if plan.old:
-        return writer.revise(plan.old, plan.record, forgotten_at=forgotten_at)
+        return writer.revise(plan.old, plan.record, forgotten_at=forgotten_at, retired_at=None)
     identity = Recogniser(sql, workspace).identity(plan.record)
     return writer.create(plan.record, project, identity=identity, forgotten_at=forgotten_at)
 

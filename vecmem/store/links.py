@@ -54,13 +54,14 @@ def add_clash(sql: Sql, clash: Clash) -> None:
 
 
 def clashes(sql: Sql, keys: Iterable[int] | None = None, *, open_only: bool = True) -> list[Clash]:
-    """A conflict is open until it is dismissed, or either side is forgotten or superseded."""
+    """A conflict is open until it is dismissed, or a side is forgotten, retired or superseded."""
     where = ["true"]
     if keys is not None:
         among = "IN (SELECT value FROM json_each(:keys))"
         where.append(f"(c.older {among} OR c.newer {among})")
     if open_only:
         where.append("""NOT c.dismissed AND a.forgotten_at IS NULL AND b.forgotten_at IS NULL
+            AND a.retired_at IS NULL AND b.retired_at IS NULL
             AND NOT EXISTS (SELECT 1 FROM supersessions s
                 WHERE s.old IN (a.key, b.key) AND s.project IN (0, a.project, b.project))""")
     query = f"""SELECT c.older, c.newer, c.at, c.reason, c.dismissed FROM conflicts c

@@ -58,6 +58,7 @@ class Row(NamedTuple):
     author: str | None = None
     batch: int | None = None
     retired_at: float | None = None
+    given: str | None = None
 
     @property
     def tag_list(self) -> tuple[str, ...]:
@@ -226,6 +227,11 @@ def add_revision(sql: Sql, key: int, replaced_at: float, text: str | bytes) -> N
 
 def clear_revisions(sql: Sql, key: int) -> None:
     sql.execute("DELETE FROM revisions WHERE memory = ?", (key,))
+
+
+def remove_revision(sql: Sql, key: int, replaced_at: float, text: str | bytes) -> None:
+    query = "DELETE FROM revisions WHERE memory = ? AND replaced_at = ? AND text = ?"
+    sql.execute(query, (key, replaced_at, text))
 
 
 def revisions(sql: Sql, key: int) -> list[tuple[float, Any]]:

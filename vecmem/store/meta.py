@@ -16,6 +16,7 @@ KEY_CHECK = "key_check"  # tells the right key from a wrong one
 SEALED_STAMP = "sealed_stamp"
 PRUNED_AT = "pruned_at"
 MOVED_OUT = "moved_out"  # memories archived since space was last given back
+UNWATCHED = "unwatched"  # the last memory of schema 1, until the files of its notes are watched
 SCRUB_DUE = "scrub_due"  # set with a purge, and cleared when no trace of it is left
 
 

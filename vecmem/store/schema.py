@@ -190,6 +190,7 @@ ALTER TABLE memories ADD lessons TEXT NOT NULL DEFAULT '[]';  -- learnt cues: se
 ALTER TABLE memories ADD author TEXT;  -- who wrote it, if it came through a team's remote
 ALTER TABLE memories ADD batch INTEGER;  -- the import that brought it
 ALTER TABLE memories ADD retired_at REAL;  -- when it was found gone from the file that it came from
+ALTER TABLE memories ADD given TEXT;  -- what its source last gave, as JSON: see transfer/given.py
 UPDATE memories SET uid = randomblob(16);
 CREATE UNIQUE INDEX memories_by_uid ON memories (uid);
 CREATE INDEX memories_by_batch ON memories (batch) WHERE batch IS NOT NULL;
@@ -260,6 +261,26 @@ CREATE TABLE injected (
     PRIMARY KEY (memory, injection)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX injected_by_injection ON injected (injection);
+
+-- The files of notes that were imported, and the folders that they were looked for in. The columns
+-- are those of `Watch`. A path may be imported into several projects, and has a row for each.
+CREATE TABLE watches (
+    path BLOB NOT NULL,
+    project INTEGER NOT NULL REFERENCES projects,
+    root BLOB NOT NULL,
+    is_folder INTEGER NOT NULL,
+    stamp TEXT NOT NULL,
+    device TEXT NOT NULL,
+    chosen INTEGER NOT NULL,
+    discovered INTEGER NOT NULL,
+    encoding TEXT,
+    source TEXT NOT NULL,  -- the path as its notes have it
+    placed INTEGER REFERENCES projects,  -- the project that its notes went to
+    PRIMARY KEY (path, project)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX watches_by_source ON watches (source);
+-- Schema 1 kept no such list. transfer/watching.py makes one from the memories up to this key.
+INSERT INTO meta SELECT 'unwatched', key FROM memories ORDER BY key DESC LIMIT 1;
 
 -- An import, a scan or a change to many, and what it takes to undo it.
 CREATE TABLE batches (

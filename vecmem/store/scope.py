@@ -21,6 +21,7 @@ class Scope(NamedTuple):
     pinned: bool = False
     forgotten: bool = False  # True: only the forgotten ones
     superseded: bool = False  # True: the superseded ones as well
+    retired: bool = False  # True: also those that are gone from the file that they came from
     used_after: float | None = None
     levels: tuple[str, ...] = ()  # those of P0 and P1 that may be seen
     unsealed: tuple[int, ...] | None = None  # the sealed memories that have the tags and speaker
@@ -43,6 +44,8 @@ class Scope(NamedTuple):
             parts.append(
                 f"NOT EXISTS (SELECT 1 FROM supersessions s WHERE s.old = m.key AND s.project IN ({here}))"
             )
+        if not self.retired:
+            parts.append("m.retired_at IS NULL")
         if self.kinds:
             values |= {f"kind{n}": str(kind) for n, kind in enumerate(self.kinds)}
             parts.append(f"m.kind IN ({', '.join(f':kind{n}' for n in range(len(self.kinds)))})")

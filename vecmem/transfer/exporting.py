@@ -88,6 +88,7 @@ def _record(sql: Sql, workspace: Workspace, row: Row, names: dict[int, str | Non
         "edited_at": _time(row.edited_at),
         "forgotten": None if row.forgotten_at is None else True,
         "forgotten_at": _time(row.forgotten_at),
+        "retired_at": _time(row.retired_at),
         "history": [{"text": text, "replaced_at": _time(at)} for at, text in edited] or None,
         "use_log": [
             {"at": _time(at), "layer": layer, "weight": weight} for at, layer, weight in used

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
 from vecmem.archive.scrub import try_to_scrub
 from vecmem.archive.unpacking import revive
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record
+from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record, Watch
 from vecmem.embedding import pending
-from vecmem.formats.items import Bookmark, Item, Marker
+from vecmem.formats.items import Bookmark, Item, Marker, NoNotes, NoteFile, Unwatch, source_of
 from vecmem.memories import writer as writing
-from vecmem.store import bookmarks, links, memories, tombstones
+from vecmem.store import bookmarks, links, memories, tombstones, watches
+from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.text.safe import one_line
 from vecmem.transfer.merging import Merger, Seen
+from vecmem.transfer.note_files import NoteFiles
 from vecmem.workspace import projects
 from vecmem.workspace.model import multilingual_advice
 from vecmem.workspace.workspace import Workspace
@@ -45,6 +47,8 @@ class Imported:
     """`imported` counts new and `updated` memories; `skipped` known, forgotten and purged ones.
 
     `sources` gives the count for each file, and in a dry run `preview` has the first few texts.
+    `retired` notes were found gone from their files, which `retired_from` names. `restored` ones,
+    which count as updated, were found in a file again.
     """
 
     imported: int
@@ -57,10 +61,23 @@ class Imported:
     preview: list[str]
     errors: list[Problem]
     notices: list[str]
+    _: KW_ONLY
+    retired: int = 0
+    retired_from: dict[str, int] = field(default_factory=dict)
+    restored: int = 0
 
     @property
     def ok(self) -> bool:
         return not self.failed
+
+
+def _unpacked(items: Iterable[Item]) -> Iterator[Item]:
+    """A file stands before its notes and again after them, so that a batch may end among them."""
+    for item in items:
+        yield item
+        if isinstance(item.content, NoteFile):
+            yield from (Item(note, item.source, line) for note, line in item.content.notes)
+            yield item
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -87,6 +104,8 @@ class _Import:
         self.secrets: list[str] = []
         self.preview: list[str] = []
         self.updated: list[int] = []
+        self.files = NoteFiles(workspace, self._now)
+        self._placed: dict[str, int] = {}  # the project that each file's notes went to
         self._seen = Seen("")
         self._projects: dict[ProjectChoice, int] = {}
         self._markers: list[Marker] = []
@@ -114,6 +133,12 @@ class _Import:
                 self._markers.append(content)
             elif isinstance(content, Bookmark):
                 bookmarks.put(sql, *content)
+            elif isinstance(content, NoteFile | NoNotes):
+                self._file(merger, content)
+            elif isinstance(content, Watch):
+                self._watch(merger, content)
+            elif isinstance(content, Unwatch):
+                watches.remove(sql, content.watch.path, self._project(sql, content.watch.project))
             elif isinstance(content, str):
                 self.notices.append(f"{source}: {content}" if source else content)
             elif isinstance(content, VecmemError):
@@ -122,6 +147,25 @@ class _Import:
                     self.errors.append(
                         Problem(source, line, content.code, content.message, content.hint)
                     )
+
+    def _file(self, merger: Merger, file: NoteFile | NoNotes) -> None:
+        if isinstance(file, NoNotes):
+            for project in project_table.names(merger.sql):
+                self.files.retire_all(merger, file.source, project)
+        elif self.files.is_open:
+            self.files.close(merger)
+        else:
+            project = self._placed[file.source] = self._project(merger.sql, file.project)
+            self.files.open(merger, file, project)
+
+    def _watch(self, merger: Merger, watch: Watch) -> None:
+        sql, source = merger.sql, source_of(watch.path)
+        project = self._project(sql, watch.project)
+        watches.put(sql, watch, project, source)
+        if (placed := self._placed.pop(source, None)) is not None:
+            before = watches.place(sql, watch.path, project, placed)
+            if before is not None and before != placed:  # the file now names another project
+                self.files.retire_all(merger, source, before)
 
     def _record(self, sql: Sql, merger: Merger, given: Record, line: int | None) -> None:
         record = writing.without_blocks(given)
@@ -132,13 +176,18 @@ class _Import:
             return
         record, secrets = writing.without_secrets(record)
         project = self._project(sql, record.project)
-        self._seen.refuse_repeat(record, project, line)
-        if self._dry_run and merger.known.repeats(record, self._rehearsed):
+        in_a_file = self.files.is_open
+        if not in_a_file:
+            self._seen.refuse_repeat(record, project, line)
+        if self._dry_run and not in_a_file and merger.known.repeats(record, self._rehearsed):
             self.counts["skipped"] += 1
             return
         if self._dry_run and record.privacy in SEALED:
             record = replace(record, privacy=None)  # a dry run must not make a key
-        outcome, row = merger.merge(record, project, self._seen)
+        if in_a_file:
+            outcome, row = self.files.merge(merger, record, project, self._seen)
+        else:
+            outcome, row = merger.merge(record, project, self._seen)
         self.counts[outcome] += 1
         if outcome == "skipped" or row is None:
             return
@@ -196,7 +245,7 @@ def import_items(
     progress: Progress | None,
 ) -> Imported:
     run, read = _Import(workspace, project, dry_run), 0
-    for batch in _batches(items):
+    for batch in _batches(_unpacked(items)):
         if _brings_vectors(batch) and not dry_run:
             workspace.model([])  # a new store has no active model to compare theirs with yet
         with workspace.db.write(keep=not dry_run) as sql:
@@ -225,4 +274,7 @@ def import_items(
         preview=run.preview,
         errors=run.errors,
         notices=writing.masking_notice(run.secrets) + run.notices,
+        retired=len(run.files.retired),
+        retired_from=dict(Counter(run.files.retired.values())),
+        restored=run.files.restored,
     )

@@ -11,6 +11,7 @@ from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, has_own_id
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
+from vecmem.transfer.given import Given
 from vecmem.workspace.workspace import Workspace
 
 
@@ -37,15 +38,30 @@ class Seen:
             )
 
 
+def _relabelled(row: Row, record: Record) -> tuple[Record, str | None]:
+    """A source that no longer gives a title or cues takes back its own, and only those."""
+    before = Given.of(row)
+    if before.words is not None:  # they are a file's, and this record is from somewhere else
+        return record, row.given
+    given = replace(before, title=record.title, cues=record.cues or ()).encoded()
+    if record.title is None and row.title == before.title:
+        record = replace(record, title="")
+    if not record.cues:
+        record = replace(record, cues=tuple(c for c in row.cue_list if c not in before.cues))
+    return record, given
+
+
 class Merger:
     """Merges records into the store, within one transaction."""
 
     def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
-        self._sql, self._keys = sql, workspace.keys
+        self.sql, self._keys = sql, workspace.keys
         self.known = Recogniser(sql, workspace)
-        self._writer = writing.Writer(sql, workspace, now, notices)
+        self.writer = writing.Writer(sql, workspace, now, notices)
 
-    def merge(self, record: Record, project: int, seen: Seen) -> tuple[str, Row | None]:
+    def merge(
+        self, record: Record, project: int, seen: Seen, given: Given | None = None
+    ) -> tuple[str, Row | None]:
         """The outcome (created, updated or skipped), and the memory unless it was purged."""
         if self.known.was_purged(record, project):
             return "skipped", None
@@ -55,7 +71,10 @@ class Merger:
             after = seen.positions.get(thread)
             position = None if after is None or record.thread is None else after + 1
             marks = {"identity": self.known.identity(record), "imported": self.known.stamp(record)}
-            row = self._writer.create(record, project, position=position, **marks)
+            given = given or Given(record.title, record.cues or ())
+            row = self.writer.create(
+                record, project, position=position, given=given.encoded(), **marks
+            )
             outcome = "created"
         else:
             outcome = self._update(row, record, named)
@@ -70,7 +89,7 @@ class Merger:
         touched = record.past and record.past.touched_at
         if not touched or clock.seconds(touched) >= row.touched_at - 1e-3:
             return False
-        return record.text in (row.text, *(text for _, text in self._keys.history(self._sql, row)))
+        return record.text in (row.text, *(text for _, text in self._keys.history(self.sql, row)))
 
     def _update(self, row: Row, record: Record, named: bool) -> str:
         stamp = self.known.stamp(record)
@@ -91,10 +110,12 @@ class Merger:
         ):
             if record.privacy not in SEALED or row.imported == stamp:
                 return "skipped"
-            record = Record(row.text, privacy=record.privacy)
+            record, given = Record(row.text, privacy=record.privacy), row.given
+        else:
+            record, given = _relabelled(row, record)
         if record.past and record.past.touched_at:
             record = replace(record, pinned=record.pinned or None)
         if writing.merged(row, record) == row:
             return "skipped"
-        self._writer.revise(row, record, imported=stamp)
+        self.writer.revise(row, record, imported=stamp, given=given)
         return "updated"

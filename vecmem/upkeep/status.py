@@ -15,7 +15,7 @@ from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place, Tier
 from vecmem.core.retention import Standing
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import archives, chunks, links, memories, meta, uses
+from vecmem.store import archives, chunks, links, memories, meta, uses, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.text.safe import one_line
@@ -67,6 +67,7 @@ class Status(NamedTuple):
     pruned_at: datetime | None
     schema_version: int
     attention: list[str]
+    retired: int = 0
 
 
 def _size(paths: Iterable[Path]) -> int:
@@ -161,6 +162,7 @@ def status(workspace: Workspace) -> Status:
             projects=len(project_table.names(sql)) - 1,
             pinned=counts["pinned"],
             forgotten=len(forgotten),
+            retired=watches.retired_count(sql),
             conflicts=conflicts,
             locked=locked,
             dormant=counts["dormant"],

@@ -67,5 +67,6 @@ def to_scope(
         thread=None if filters.thread is None else fields.name("thread", filters.thread),
         speaker=None if filters.speaker is None else fields.name("speaker", filters.speaker),
         superseded=filters.history,
+        retired=filters.history,
     )
     return visible(sql, workspace, scope, notices, private=filters.private)

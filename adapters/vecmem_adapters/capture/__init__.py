@@ -1,1 +1,1 @@
-"""Store finished turns, in a process that the host does not wait for."""
+"""Store finished turns and changes to imported files, in a process that outlives the hook."""

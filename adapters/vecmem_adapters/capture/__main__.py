@@ -6,8 +6,20 @@ import signal
 import sys
 from pathlib import Path
 
+from vecmem_adapters.capture.handover import CHANGED_IMPORTS
+
 _LONGEST_LIFE_SECONDS = 600
 _DESCRIPTORS = 4096
+
+
+def _give_way() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+
+
+def _release_the_hook() -> None:
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # closes the pipe that it is listening to
+    _give_way()
 
 
 def main() -> None:
@@ -16,12 +28,16 @@ def main() -> None:
     os.closerange(3, _DESCRIPTORS)  # whatever else the host let its hook inherit
     if sys.platform != "win32":
         signal.alarm(_LONGEST_LIFE_SECONDS)
-        os.nice(10)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from vecmem_adapters.capture.worker import work
-
     home, host, event = sys.argv[1:]
-    work(Path(home), host, event, message["payload"], message["sent"])
+    if event != CHANGED_IMPORTS:
+        _give_way()
+    from vecmem_adapters.capture import worker
+
+    if event == CHANGED_IMPORTS:
+        worker.read_changes(Path(home), host, message["payload"]["cwd"], _release_the_hook)
+    else:
+        worker.work(Path(home), host, event, message["payload"], message["sent"])
 
 
 main()

@@ -18,42 +18,67 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-TURN_END, CONVERSATION_START = "capture", "reconcile"
+TURN_END, CONVERSATION_START, CHANGED_IMPORTS = "capture", "reconcile", "refresh"
 
 
 def on_turn_end(host: str, payload: dict[str, Any], home: Path) -> None:
     """`payload` is from a Stop hook, Codex's notify, or Hermes's post_llm_call."""
-    _hand_over(TURN_END, host, payload, home)
+    if load_config(home).capture:
+        _hand_over(TURN_END, host, payload, home)
 
 
 def on_conversation_start(host: str, payload: dict[str, Any], home: Path) -> None:
     """Recover the turns that were missed in the last day, in any host."""
-    _hand_over(CONVERSATION_START, host, {}, home)
+    if load_config(home).capture:
+        _hand_over(CONVERSATION_START, host, {}, home)
 
 
-def _hand_over(event: str, host: str, payload: dict[str, Any], home: Path) -> None:
-    if not load_config(home).capture:
-        return
+def on_changed_imports(host: str, folder: str, home: Path, wait: float) -> None:
+    """Have the changed files read, and wait until the worker closes its output, or for so long."""
+    import threading
+
+    read_end, write_end = os.pipe()
+
+    def listen() -> None:
+        with open(read_end, "rb") as pipe:
+            pipe.read()
+
+    listener = threading.Thread(target=listen, daemon=True)
+    listener.start()
+    try:
+        _hand_over(CHANGED_IMPORTS, host, {"cwd": folder}, home, write_end)
+    finally:
+        os.close(write_end)
+    listener.join(wait)
+
+
+def _hand_over(
+    event: str, host: str, payload: dict[str, Any], home: Path, stdout: int | None = None
+) -> None:
     message = json.dumps({"sent": time.time_ns(), "payload": payload}, default=str).encode()
     command = [sys.executable, "-P", "-m", "vecmem_adapters.capture", str(home), host, event]
     read_end, write_end = os.pipe()
     with open(write_end, "wb") as pipe:
         try:
-            _detach(command, read_end)
+            _detach(command, read_end, stdout)
         finally:
             os.close(read_end)
         pipe.write(message)
 
 
-def _detach(command: list[str], stdin: int) -> None:
+def _detach(command: list[str], stdin: int, stdout: int | None) -> None:
     """A host waits until its pipes close, and may kill the hook's whole process group."""
     if sys.platform == "win32":
         import subprocess
 
         quiet = subprocess.DEVNULL
         flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-        subprocess.Popen(command, stdin=stdin, stdout=quiet, stderr=quiet, creationflags=flags)
+        subprocess.Popen(
+            command, stdin=stdin, stdout=stdout or quiet, stderr=quiet, creationflags=flags
+        )
     else:  # importing subprocess would cost as much as half of Python's start
         actions: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_DUP2, stdin, 0)]
         actions += [(os.POSIX_SPAWN_OPEN, out, os.devnull, os.O_WRONLY, 0) for out in (1, 2)]
+        if stdout is not None:
+            actions.append((os.POSIX_SPAWN_DUP2, stdout, 1))
         os.posix_spawn(command[0], command, os.environ, file_actions=actions, setsid=True)

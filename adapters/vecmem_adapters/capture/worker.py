@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,14 @@ from vecmem import Vecmem
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import make_folder, write_text
 from vecmem.core.locks import try_lock
-from vecmem_adapters.capture.handover import TURN_END
+from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END
 from vecmem_adapters.capture.jobs import Job, steps, to_job
 from vecmem_adapters.machine import failures
+from vecmem_adapters.readers.refreshing import refresh
 
 SPOOL = "spool"
 _EMBEDDING_SECONDS = 30  # what is left stays pending, and is found by keyword meanwhile
+_REFRESH_WAIT_SECONDS = 120  # for another worker, which may have looked before the last change
 
 
 class _OutOfTimeError(Exception):
@@ -79,6 +82,18 @@ def _embed(memory: Vecmem) -> None:
         if held:
             for _ in range(2):  # again, for the turns that came while the model was loading
                 memory.import_records((), progress=watch)
+
+
+def read_changes(home: Path, host: str, folder: str, when_read: Callable[[], None]) -> None:
+    """Take in the imported files that have changed. This needs no spool: the files are the job."""
+    try:
+        with Vecmem(home, cwd=folder, download=False) as memory:
+            for problem in refresh(memory, _REFRESH_WAIT_SECONDS)[:1]:
+                failures.record(home, host, CHANGED_IMPORTS, f"{problem.error} in {problem.source}")
+            when_read()
+            _embed(memory)
+    except Exception as error:
+        failures.record(home, host, CHANGED_IMPORTS, failures.cause_of(error))
 
 
 def work(home: Path, host: str, event: str, payload: dict[str, Any], sent: int) -> None:

@@ -60,6 +60,13 @@ def _memories(
     return found
 
 
+def _follow_imports(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> None:
+    from vecmem_adapters.capture.following import follow_in_a_hook
+
+    with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
+        follow_in_a_hook(memory.at(_text(payload, "cwd") or memory.cwd), attempt.host)
+
+
 def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
     from vecmem_adapters.capture.handover import on_conversation_start
 
@@ -81,6 +88,8 @@ def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) 
     # A resumed conversation still holds what its start brought.
     start = first and payload.get("source") != "resume"
     context = report = line = ""
+    if first:
+        attempt.guarded(lambda: _follow_imports(attempt, payload, memory))
     if start or _prompt(payload):
         found = attempt.guarded(lambda: _memories(attempt, payload, memory, start))
         if found:

@@ -10,6 +10,7 @@ from vecmem.core.jsonable import dumps, to_json
 from vecmem.core.records import CURRENT, Privacy
 from vecmem.text.defusing import all_defused
 from vecmem.text.pages import pages
+from vecmem_adapters.capture.following import follow
 from vecmem_adapters.mcp.catalogue import TOOLS
 
 if TYPE_CHECKING:
@@ -141,7 +142,9 @@ def _status(memory: Vecmem) -> Result:
 
 
 def _hot_context(memory: Vecmem, **given: Any) -> Result:
+    unread = [] if given.get("prompt") else follow(memory)
     found = memory.hot_context(**given)
+    found.notices.extend(unread)
     return {"context": found.context, "ids": found.ids} | _present(notices=found.notices)
 
 

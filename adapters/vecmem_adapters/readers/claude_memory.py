@@ -14,7 +14,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, Kind, ProjectChoice
 from vecmem.formats.items import Item
 from vecmem.text.speech import keepable
-from vecmem_adapters.readers import layouts, markdown
+from vecmem_adapters.readers import layouts, markdown, naming
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Mode, Reading, Source
@@ -116,7 +116,9 @@ def read(
     else:
         body, lead = keepable(document.body), map(document.field, ("name", "description"))
         summary = " — ".join(part for part in map(keepable, lead) if part not in body)
-        notes = [Note(f"{summary}\n\n{body}".strip(), "", at)]
+        text = f"{summary}\n\n{body}".strip()
+        notes = [Note(text, "", at, title=naming.topic_title(path, document, text))]
     kind = Kind.PROCEDURAL if category == "feedback" else Kind.SEMANTIC
     tags = [category, *document.tags] if category in _TYPES else document.tags
-    yield from note_items(reading, source, notes, _project(reading, path), kind, tags)
+    cues = naming.cues(path, document)
+    yield from note_items(source, notes, _project(reading, path), kind, tags, cues)

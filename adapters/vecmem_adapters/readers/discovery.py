@@ -12,7 +12,7 @@ from vecmem_adapters.machine import homes
 from vecmem_adapters.machine.claude_folders import moved_by
 from vecmem_adapters.readers import layouts
 from vecmem_adapters.readers.dialects import Claude, Codex, Dialect
-from vecmem_adapters.readers.paths import guarded, read_path
+from vecmem_adapters.readers.paths import guarded, read_roots
 from vecmem_adapters.readers.reading import Mode, Reading, Source
 from vecmem_adapters.readers.transcripts import read_transcript
 
@@ -37,8 +37,7 @@ def read_discovered(reading: Reading) -> Iterator[Item]:
     if not found:
         yield Item("found no folder of Claude Code, Codex, Hermes, OpenClaw, Mnemo or ForgetForge")
     reading.mode = Mode.DISCOVERED
-    for place in found:
-        yield from read_path(reading, place)
+    yield from read_roots(reading, found, named=False)
 
 
 def rollouts(thread: str = "") -> list[Path]:

@@ -13,7 +13,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.records import Kind, ProjectChoice
 from vecmem.formats.items import Item
 from vecmem.text.speech import keepable
-from vecmem_adapters.readers import claude_memory, layouts, logs, markdown
+from vecmem_adapters.readers import claude_memory, layouts, logs, markdown, naming
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Reading, Source
@@ -35,7 +35,11 @@ def _kind(path: Path, document: Document) -> Kind:
     return Kind.EPISODIC if is_diary else Kind.SEMANTIC
 
 
-def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
+def _whole(path: Path, document: Document, text: str, at: datetime | None) -> Note:
+    return Note(text, "", at, title=naming.section_title(path, document, text, ()))
+
+
+def _sections(path: Path, document: Document, at: datetime | None) -> Iterator[Note]:
     title = document.field("title")
     lead = "\n".join(filter(None, (title, document.field("description", "summary"))))
     body = markdown.without_comments(keepable(document.body))
@@ -47,9 +51,10 @@ def _sections(document: Document, at: datetime | None) -> Iterator[Note]:
         opening = "" if number or lead in headings else keepable(lead)
         dated = next(filter(None, (date_in_title(h[:16]) for h in reversed(headings))), None)
         when = at if at and dated and at.date() == dated.date() else dated or at
-        yield Note("\n\n".join(filter(None, (opening, name, text))), name, when, line)
+        whole = "\n\n".join(filter(None, (opening, name, text)))
+        yield Note(whole, name, when, line, naming.section_title(path, document, whole, headings))
     if not found:
-        yield Note(keepable(lead), "", at)
+        yield _whole(path, document, keepable(lead), at)
 
 
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
@@ -63,7 +68,7 @@ def read_document(reading: Reading, source: Source) -> Iterator[Item]:
     is_markdown = path.suffix.lower() in layouts.MARKDOWN
     if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
         entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
-        yield from note_items(reading, source, entries, reading.inferred(None), Kind.SEMANTIC)
+        yield from note_items(source, entries, reading.inferred(None), Kind.SEMANTIC)
         return
     document = markdown.parse(text)
     at = date_in_title(path.name)
@@ -72,7 +77,10 @@ def read_document(reading: Reading, source: Source) -> Iterator[Item]:
             at = fields.time("its date", written)
         except VecmemError as problem:
             yield Item(f"{problem.message}, so the file's own is used", source.name)
-    if logs.is_log(path, document):
+    is_log = logs.is_log(path, document)
+    if reading.notes_only and (is_log or logs.is_saved_session(document)):
+        return
+    if is_log:
         yield from logs.read_log(reading, source, document, at or date_in_title(document.body[:40]))
     elif logs.is_saved_session(document):
         project = _project(reading, path, document)
@@ -80,6 +88,12 @@ def read_document(reading: Reading, source: Source) -> Iterator[Item]:
     elif is_markdown and claude_memory.holds(path, document):
         yield from claude_memory.read(reading, source, document, at)
     else:
-        notes = list(_sections(document, at)) if is_markdown else [Note(keepable(text), "", at)]
+        notes = (
+            list(_sections(path, document, at))
+            if is_markdown
+            else [_whole(path, document, keepable(text), at)]
+        )
         project, kind = _project(reading, path, document), _kind(path, document)
-        yield from note_items(reading, source, notes, project, kind, document.tags)
+        yield from note_items(
+            source, notes, project, kind, document.tags, naming.cues(path, document)
+        )

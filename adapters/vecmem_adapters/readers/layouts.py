@@ -8,6 +8,7 @@ from pathlib import Path
 from vecmem_adapters.machine import homes
 
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+TEXT = (".txt", ".text", ".rst", ".org", ".adoc")
 _OPENCLAW_PARTS = ("MEMORY.md", "USER.md", "DREAMS.md", "memory", "sessions")
 _CODEX_PARTS = ("sessions", "archived_sessions", "memories")
 
@@ -45,6 +46,15 @@ def in_openclaw_workspace(path: Path) -> bool:
 
 def is_hermes_notes(path: Path) -> bool:
     return path.name in ("MEMORY.md", "USER.md") and path.parent.name == "memories"
+
+
+def holds_only_conversations(folder: Path) -> bool:
+    """Hosts add such folders every day, and no note is ever among them."""
+    if folder.parent.parent == homes.claude() / "projects":
+        return folder.name != "memory" and folder.is_dir()
+    is_codexs = folder.parent == homes.codex()
+    is_openclaws = folder.parent.parent.name == "agents"
+    return folder.name in ("sessions", "archived_sessions") and (is_codexs or is_openclaws)
 
 
 def parts_of(folder: Path) -> tuple[str, tuple[str, ...]] | None:

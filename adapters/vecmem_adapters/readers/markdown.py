@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from itertools import pairwise
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vecmem.core.records import MAX_TAGS
+from vecmem.formats.labels import unquoted
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
@@ -15,11 +18,16 @@ _DEEPEST_SPLIT = 3
 
 
 class Document(NamedTuple):
-    """`first_line` is the number of the body's first line in the file."""
+    """`first_line` is the number of the body's first line in the file.
+
+    `labels` is the header with more salvaged from invalid YAML. Texts are made from `header`, so
+    that they stay what they were when first imported.
+    """
 
     header: dict[str, Any]
     body: str
     first_line: int = 1
+    labels: Mapping[str, Any] = MappingProxyType({})
 
     def field(self, *names: str) -> str:
         """The first of these fields that holds text."""
@@ -41,15 +49,32 @@ class Section(NamedTuple):
     line: int
 
 
-def _header(written: str) -> dict[str, Any]:
+def _yaml(written: str) -> Any:
+    """None if it is not valid: people write `description: "This" and that`, and `globs: *.ts`."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
     try:
         # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
-        header = YAML(typ="base", pure=True).load(written)
-    except (YAMLError, RecursionError):  # people write `description: "This" and that`
-        header = dict(_FIELD.findall(written))
+        return YAML(typ="base", pure=True).load(written)
+    except (YAMLError, RecursionError):
+        return None
+
+
+def _field_by_field(written: str) -> dict[str, Any]:
+    """Invalid YAML, in which one bad field costs no other its list or its further lines."""
+    header: dict[str, Any] = {}
+    for field in re.split(r"\n(?=[\w-]+[ \t]*:)", written):
+        name, _, value = field.partition(":")
+        items = re.findall(r"(?m)^[ \t]*-[ \t]+(.*?)(?:[ \t]+#.*)?$", value)
+        if isinstance(valid := _yaml(field), dict):
+            header |= valid
+        else:
+            header[name.strip()] = list(map(unquoted, items)) or " ".join(value.split())
+    return header
+
+
+def _header(header: Any) -> dict[str, Any]:
     if not isinstance(header, dict):
         return {}
     nested = header.get("metadata")
@@ -61,9 +86,10 @@ def parse(text: str) -> Document:
     found = _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])
     # Prose between two rules is no header, even with a colon in it.
     if found and re.match(r"(?:\s*#.*\n)*\s*[\"']?[\w-]+[\"']?[ \t]*:", found[1] or ""):
-        header = _header(found[1])
-        if header:
-            return Document(header, text[found.end() :], found[0].count("\n") + 1)
+        valid = _yaml(found[1])
+        if header := _header(dict(_FIELD.findall(found[1])) if valid is None else valid):
+            labels = header | _header(_field_by_field(found[1])) if valid is None else header
+            return Document(header, text[found.end() :], found[0].count("\n") + 1, labels)
     return Document({}, text)
 
 

@@ -1,26 +1,19 @@
-"""A file's notes as records that a later import of the same file recognises, edited or not."""
+"""A file's notes as one item, by which a later import of the file recognises each, edited or not."""
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from vecmem.core import clock
-from vecmem.core.records import Kind, ProjectChoice
-from vecmem.formats.items import Item, to_item
-from vecmem.text.sameness import comparable, likeness, vocabulary
+from vecmem.core.records import Kind, ProjectChoice, Record
+from vecmem.formats import labels
+from vecmem.formats.items import Item, NoteFile, source_of, to_item
 from vecmem.text.secrets import mask_secrets
-from vecmem_adapters.readers.reading import Reading, Source
+from vecmem_adapters.readers.reading import Source
 from vecmem_adapters.readers.speech import parts
-
-if TYPE_CHECKING:
-    from vecmem import Memory
-
-_ALIKE = 0.5  # the share of its words that an edited note has in common with the old one
-_MOST_COMPARISONS = 250_000
 
 
 class Note(NamedTuple):
@@ -30,28 +23,7 @@ class Note(NamedTuple):
     name: str | None = None
     at: datetime | None = None
     line: int | None = None
-
-
-def _pair(notes: list[Note], keys: list[str | None], stored: list[Memory]) -> dict[int, Memory]:
-    """The memory that each note already is: by its words, else its name, else its likeness."""
-    paired: dict[int, Memory] = {}
-    free = {memory.source_key: memory for memory in stored}
-    by_words = {comparable(memory.text): memory.source_key for memory in stored}
-    same_words = [by_words.get(comparable(note.text)) for note in notes] if stored else []
-    for candidates in (same_words, keys):
-        for number, key in enumerate(candidates):
-            if number not in paired and key in free:
-                paired[number] = free.pop(key)
-    left = [number for number in range(len(notes)) if number not in paired]
-    if not 0 < len(left) * len(free) <= _MOST_COMPARISONS:
-        return paired
-    old = {key: vocabulary(memory.text) for key, memory in free.items()}
-    new = {number: vocabulary(notes[number].text) for number in left}
-    scores = [(likeness(new[number], old[key]), number, key) for number in new for key in old]
-    for score, number, key in sorted(scores, key=lambda each: -each[0]):
-        if score >= _ALIKE and number not in paired and key in free:
-            paired[number] = free.pop(key)
-    return paired
+    title: str = ""
 
 
 def _in_parts(notes: Sequence[Note]) -> Iterator[Note]:
@@ -63,36 +35,38 @@ def _in_parts(notes: Sequence[Note]) -> Iterator[Note]:
 
 
 def note_items(
-    reading: Reading,
     source: Source,
     found: Sequence[Note],
     project: ProjectChoice,
     kind: Kind,
     tags: Any = None,
+    cues: Sequence[Any] = (),
 ) -> Iterator[Item]:
+    """The tags and cues are the file's, and go to each of its notes."""
     notes = list(_in_parts(found))
     if not notes:
         yield source.skipped("it holds no text to keep")
         return
     names = [None if n.name is None else mask_secrets(n.name)[0][-500:] for n in notes]
-    counts = Counter(names)
-    keys = [None if n is None or counts[n] > 1 else f"{source.name}#{n}" for n in names]
-    paired = _pair(notes, keys, reading.stored_notes(project, kind, source.name))
-    taken = {memory.source_key for memory in paired.values()}
-    modified = clock.moment(min(int(source.path.stat().st_mtime), int(clock.now())))
-    for number, (note, key) in enumerate(zip(notes, keys, strict=True)):
-        if known := paired.get(number):
-            key = known.source_key
-        elif key is None or key in taken:
-            key = f"{source.name}#{os.urandom(6).hex()}"
-        record = {
+    counts, remarks = Counter(names), list[str]()
+    shared = {"kind": kind, "project": project, "tags": tags or None, "source": source.name}
+    shared["cues"] = labels.fit_cues(cues, remarks) or None
+    records: list[tuple[Record, int | None]] = []
+    for note, name in zip(notes, names, strict=True):
+        own = {
             "text": note.text,
-            "kind": kind,
-            "project": project,
-            # Saving a file must not make every note in it new.
-            "created_at": note.at or (known.created_at if known else modified),
-            "tags": tags or None,
-            "source": source.name,
-            "source_key": key,
+            "created_at": note.at,
+            "source_key": None if name is None or counts[name] > 1 else f"{source.name}#{name}",
+            "title": labels.fit_title(note.title, remarks) if note.title else None,
         }
-        yield to_item(record, source.name, note.line)
+        item = to_item(shared | own, source.name, note.line)
+        if isinstance(item.content, Record):
+            records.append((item.content, note.line))
+        else:
+            yield item
+    yield from (Item(remark, source.name) for remark in dict.fromkeys(remarks))
+    if records:
+        modified = clock.moment(min(int(source.path.stat().st_mtime), int(clock.now())))
+        checked_project, is_whole = records[0][0].project, len(records) == len(notes)
+        file = NoteFile(source_of(source.name), checked_project, records, modified, is_whole)
+        yield Item(file, source.name)

@@ -8,24 +8,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError, from_os_error
+from vecmem.core.records import CURRENT, GONE, Watch
 from vecmem.formats import jsonl
-from vecmem.formats.items import Item, tidy_keys
+from vecmem.formats.items import Item, NoNotes, NoteFile, Unwatch, source_of, tidy_keys
 from vecmem.text import decoding
-from vecmem_adapters.readers import layouts, transcripts
-from vecmem_adapters.readers.reading import Reading, Source
+from vecmem_adapters.readers import folders, layouts, transcripts
+from vecmem_adapters.readers.reading import Mode, Reading, Source
 
 _JSON = (".jsonl", ".ndjson", ".json", ".zst")
 _TABLES = (".csv", ".tsv", ".tab")
-_TEXT = (".txt", ".text", ".rst", ".org", ".adoc")
 _DATABASES = (".db", ".sqlite", ".sqlite3")
-_HOST_FOLDERS = (".claude", ".codex", ".hermes", ".forgetforge")
-_NOT_NOTES = {
-    "node_modules": "it holds installed packages",
-    "__pycache__": "it holds compiled code",
-    "site-packages": "it holds installed packages",
-    "subagents": "what subagents say is between agents",
-    "tool-results": "it holds tool output",
-}
 _RECORD_KEYS = {"text", "tombstone"}
 _START_CHARACTERS = 4096
 
@@ -54,19 +46,31 @@ def _json(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
         raise _unsupported("it holds neither records nor a conversation")
 
 
-def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
+def _encoding(reading: Reading, head: bytes, before: str | None) -> str:
+    """Nobody sees a guess that is made unasked, and a half-written file would mislead it."""
+    found = reading.encoding or decoding.detect_encoding(head)
+    return before if before and not found.startswith("utf-") else found
+
+
+def _by_format(
+    reading: Reading, source: Source, named: bool, encoding_before: str | None = None
+) -> Iterator[Item]:
     """Readers are imported on need: an unchanged transcript should cost next to nothing."""
     suffix = source.path.suffix.lower()
-    if not (named or suffix in (*_JSON, *_TABLES, *layouts.MARKDOWN, *_TEXT, *_DATABASES)):
+    if not (named or suffix in (*_JSON, *_TABLES, *layouts.MARKDOWN, *layouts.TEXT, *_DATABASES)):
         raise _unsupported("it is not a kind of file that holds notes or conversations")
+    # Closing it would drop our locks.
+    if source.path.resolve() == (reading.memory.home / "db.sqlite").resolve():
+        raise _unsupported("it is this store's own database")
     with source.open() as file:
         head = file.read(decoding.SAMPLE_BYTES)
-    if head.startswith(b"SQLite format 3\0"):
+    if head.startswith(b"SQLite format 3\0") and not reading.notes_only:
         from vecmem_adapters.readers.databases import read_database
 
         yield from read_database(reading, source)
         return
-    source = source._replace(encoding=reading.encoding or decoding.detect_encoding(head))
+    source = source._replace(encoding=_encoding(reading, head, encoding_before))
+    reading.encodings[source.path] = source.encoding
     with decoding.open_text(source.open(), source.encoding) as text:
         start = text.read(_START_CHARACTERS).lstrip("\ufeff \t\r\n")
     if suffix not in _JSON and decoding.is_binary(start):
@@ -80,7 +84,8 @@ def _by_format(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
 
         yield from read_table(source)
     elif suffix in _JSON or source.content is not None or _is_json(source, start):
-        yield from _json(reading, source, named)
+        if not reading.notes_only:
+            yield from _json(reading, source, named)
     else:
         from vecmem_adapters.readers.documents import read_document
 
@@ -104,50 +109,106 @@ def guarded(items: Iterator[Item], source: Source, *, named: bool = False) -> It
         yield source.skipped(problem.message) if passed_over else Item(problem, source.name)
 
 
-def _reason_to_pass(reading: Reading, entry: Path, host: tuple[str, tuple[str, ...]] | None) -> str:
-    if host and entry.name not in host[1]:
-        return f"it is not part of {host[0]}'s memory"
-    if entry.name.startswith(".") and entry.name not in _HOST_FOLDERS:
-        return "it is hidden"
-    if os.path.isdir(entry):
-        own = entry.resolve() == reading.memory.home.resolve()
-        return "it is this store's own folder" if own else _NOT_NOTES.get(entry.name, "")
-    return "" if os.path.isfile(entry) else "it is neither a file nor a folder"
+def _watched_file(reading: Reading, watch: Watch, items: Iterator[Item]) -> Iterator[Item]:
+    """A file's items, and then how it stood before it was read, so that no later edit is missed."""
+    path, stat = Path(watch.path), os.stat(watch.path)
+    may_hold_notes = folders.has_a_notes_suffix(watch.path) or reading.notes_only
+    has_notes, failure = False, None
+    try:
+        for item in items:
+            has_notes |= isinstance(item.content, NoteFile | VecmemError)
+            may_hold_notes |= isinstance(item.content, NoteFile)
+            yield item
+    except (VecmemError, OSError) as problem:
+        failure = problem
+    if may_hold_notes and not (has_notes or failure):
+        yield Item(NoNotes(source_of(watch.path)))
+    if may_hold_notes and not reading.once:
+        watch = folders.stamped(watch, stat)
+        if failure is None:
+            watch = watch._replace(encoding=reading.encodings.pop(path, None))
+        elif not isinstance(failure, VecmemError | PermissionError):
+            watch = watch._replace(stamp="")  # unlike those, it may pass with no change to the file
+        yield Item(watch)
+    if failure:
+        raise failure
 
 
-def _folder(reading: Reading, folder: Path) -> Iterator[Item]:
-    entries, host = sorted(folder.iterdir()), layouts.parts_of(folder)
+def read_again(reading: Reading, watch: Watch) -> Iterator[Item]:
+    source = Source(Path(watch.path))
+    items = _by_format(reading, source, named=True, encoding_before=watch.encoding)
+    return guarded(_watched_file(reading, watch, items), source)
+
+
+def deleted_items(watch: Watch) -> Iterator[Item]:
+    """No folder would tell of the return of a file that was imported by name."""
+    if not watch.is_folder:
+        yield Item(NoNotes(source_of(watch.path)))
+    yield Item(watch._replace(stamp=GONE) if watch.path == watch.root else Unwatch(watch))
+
+
+def _folder(reading: Reading, folder: Watch) -> Iterator[Item]:
+    path, stat = Path(folder.path), os.stat(folder.path)
+    entries, host = sorted(path.iterdir()), layouts.parts_of(path)
     if not entries:
-        yield Source(folder).skipped("it is empty")
+        yield Source(path).skipped("it is empty")
     for entry in entries:
-        if reason := _reason_to_pass(reading, entry, host):
+        if reason := folders.reason_to_pass(reading.memory.home, entry, host):
             yield Source(entry).skipped(reason)
         else:
-            yield from read_path(reading, entry)
+            yield from guarded(_path(reading, entry, folder), Source(entry))
+    if not (reading.once or any(map(layouts.holds_only_conversations, (path, *path.parents)))):
+        yield Item(folders.stamped(folder, stat))
 
 
-def _path(reading: Reading, path: Path, named: bool) -> Iterator[Item]:
+def _path(reading: Reading, path: Path, within: Watch, named: bool = False) -> Iterator[Item]:
     if not (path.is_dir() or path.is_file()):  # a pipe, or else the reason why it cannot be read
         yield from _by_format(reading, Source(path, path.read_bytes()), named)
     elif (real := path.resolve()) not in reading.visited:  # links may repeat a file, or loop
         reading.visited.add(real)
-        if real == (reading.memory.home / "db.sqlite").resolve():  # closing it would drop our locks
-            raise _unsupported("it is this store's own database")
-        # A link keeps its own path, which may be all that shows whose memory folder it is.
-        path = real if ".." in path.parts else path
-        is_folder = path.is_dir()
-        yield from _folder(reading, path) if is_folder else _by_format(reading, Source(path), named)
+        watch = within._replace(path=str(path), is_folder=path.is_dir())
+        if watch.is_folder:
+            yield from _folder(reading, watch)
+        else:
+            yield from _watched_file(reading, watch, _by_format(reading, Source(path), named))
 
 
-def read_path(reading: Reading, path: Path, *, named: bool = False) -> Iterator[Item]:
-    return guarded(_path(reading, path, named), Source(path), named=named)
+def _read_root(reading: Reading, path: Path, named: bool) -> Iterator[Item]:
+    # A link keeps its own path, which may be all that shows whose memory folder it is.
+    path = path.resolve() if ".." in path.parts and os.path.exists(path) else path
+    root = Watch(
+        str(path),
+        reading.unplaced,
+        root=str(path),
+        chosen=reading.project is not CURRENT,
+        discovered=reading.mode is Mode.DISCOVERED,
+        encoding=reading.encoding,
+    )
+    reading.roots.add(root.path)
+    return guarded(_path(reading, path, root, named), Source(path), named=named)
+
+
+def read_roots(reading: Reading, paths: Iterable[Path | None], *, named: bool) -> Iterator[Item]:
+    """Files and folders, and then what they have lost since they were last read. None is stdin."""
+    watches = reading.memory.watched()
+    for path in paths:
+        if path:
+            yield from _read_root(reading, path, named)
+        else:
+            source = Source(Path("stdin"), sys.stdin.buffer.read())
+            yield from guarded(_by_format(reading, source, named=True), source, named=True)
+    # Last, since a file that is gone may have been moved to any of the others.
+    for watch in watches:
+        path = Path(watch.path)
+        root = next((p for p in map(str, (path, *path.parents)) if p in reading.roots), None)
+        if root and folders.was_deleted(watch._replace(root=root)):
+            yield from deleted_items(watch)
+        if root and reading.once:
+            yield Item(Unwatch(watch))
 
 
 def read_paths(reading: Reading, paths: Iterable[str]) -> Iterator[Item]:
     """`-` is standard input."""
-    for path in paths:
-        if path == "-":
-            source = Source(Path("stdin"), sys.stdin.buffer.read())
-            yield from guarded(_by_format(reading, source, named=True), source, named=True)
-        else:
-            yield from read_path(reading, reading.memory.cwd / os.path.expanduser(path), named=True)
+    here = reading.memory.cwd
+    given = [None if path == "-" else here / os.path.expanduser(path) for path in paths]
+    return read_roots(reading, given, named=True)

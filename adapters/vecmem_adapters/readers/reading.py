@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import CURRENT, Kind, ProjectChoice
+from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.formats.items import Item
 from vecmem.text import decoding
 
@@ -62,12 +62,15 @@ class Reading:
     mode: Mode = Mode.NAMED
     encoding: str | None = None
     dry_run: bool = False
+    once: bool = False  # whether the paths are not to be watched from now on
+    notes_only: bool = False  # whether conversations are passed over
     fallback: str | None = None  # for a captured conversation whose own record names no project
     unchanged: int = 0  # conversations with nothing new
     outside: int = 0  # conversations left out for being in no project
     visited: set[Path] = field(default_factory=set)
+    roots: set[str] = field(default_factory=set)  # the paths that were asked for
+    encodings: dict[Path, str] = field(default_factory=dict)  # what each file was read as
     _projects: dict[str, str | None] = field(default_factory=dict)
-    _notes: dict[tuple[ProjectChoice, Kind], dict[str, list[Memory]]] = field(default_factory=dict)
 
     def inferred(self, project: ProjectChoice) -> ProjectChoice:
         return project if self.project is CURRENT else self.project
@@ -115,14 +118,6 @@ class Reading:
             if error.code in ("not_found", "invalid_input"):  # no such project or thread, so far
                 return []
             raise
-
-    def stored_notes(self, project: ProjectChoice, kind: Kind, source: str) -> list[Memory]:
-        if (project, kind) not in self._notes:
-            by_source = self._notes[project, kind] = {}
-            for memory in self.stored(project, kind=kind):
-                if memory.source and memory.source_key and memory.thread is None:
-                    by_source.setdefault(memory.source, []).append(memory)
-        return self._notes[project, kind].get(source, [])
 
 
 def _is_folder(folder: str) -> bool:

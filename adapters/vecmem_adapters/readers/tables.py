@@ -7,12 +7,13 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vecmem.core.dates import in_one_order
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.formats import jsonl
 from vecmem.formats.items import KNOWN_KEYS, Item, tidy_keys
+from vecmem.formats.labels import split_cues
 from vecmem.text import decoding
 from vecmem_adapters.readers.reading import Source
 
@@ -24,6 +25,7 @@ _OTHER_NAMES = {
     "created_at": ("created", "date", "timestamp", "datetime", "time", "created_on"),
     "tags": ("tag", "labels", "keywords"),
     "speaker": ("role",),
+    "cues": ("cue",),
 }
 _NO_VALUE = ("n/a", "#n/a", "na", "null", "nan", "none", "-", "\\n")
 _TEXT_FIELDS = ("text", "id", "project", "thread", "speaker")
@@ -105,7 +107,7 @@ def _header(text: str) -> tuple[str, _Row, list[str]]:
     return delimiter, rows[-1], names
 
 
-def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemError:
+def _record(names: list[str], row: _Row, width: int) -> dict[str, Any] | VecmemError:
     if row.problem:
         return row.problem
     if any(row.cells[width:]):
@@ -114,7 +116,7 @@ def _record(names: list[str], row: _Row, width: int) -> dict[str, str] | VecmemE
             "put quotes around a cell that holds the delimiter",
         )
     return {"text": ""} | {
-        name: cell
+        name: split_cues(cell) if name == "cues" else cell
         for name, cell in zip(names, row.cells, strict=False)
         if name and (name in _TEXT_FIELDS or cell.lower() not in _NO_VALUE)
     }

@@ -28,6 +28,9 @@ def hot_context(
       vecmem hot-context
       vecmem hot-context --prompt "deploy to staging" --session 42
     """
+    from vecmem_adapters.capture.following import follow
+
+    unread = [] if prompt else follow(shell.memory)
     found = shell.memory.hot_context(
         prompt and text_or_stdin(prompt),
         session=session,
@@ -35,6 +38,7 @@ def hot_context(
         limit=limit,
         max_bytes=max_bytes,
     )
+    found.notices.extend(unread)
     ending = "\n" if found.context else ""
     return Reply(found, lambda screen: print(found.context, end=ending), found.notices)
 

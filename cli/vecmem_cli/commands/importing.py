@@ -57,12 +57,15 @@ def import_(
         str | None, Option("The files' encoding; otherwise it is detected.", "NAME")
     ],
     no_embed: NoEmbed,
+    once: Annotated[bool, Option("Do not watch these paths for changes, from now on.")],
     **place: Any,
 ) -> Reply:
     """Bring in notes and conversations. Run again, it adds only what is new.
 
     It reads JSON Lines, CSV, Markdown, text, and the memory and history of
-    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge.
+    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge. Files and folders
+    of notes are then watched: each conversation starts with their present text,
+    and a note that is gone from its file is retired.
 
     Examples:
       vecmem import --discover --dry-run
@@ -75,7 +78,7 @@ def import_(
 
     if not (paths or discover):
         raise usage("nothing to import", "give a PATH, or --discover to find the agents' folders")
-    reading = Reading(shell.memory, where(**place), encoding=encoding, dry_run=dry_run)
+    reading = Reading(shell.memory, where(**place), encoding=encoding, dry_run=dry_run, once=once)
     items = chain(read_paths(reading, paths or ()), read_discovered(reading) if discover else ())
     return _bring_in(shell, reading, items, no_embed)
 

@@ -55,3 +55,12 @@ def imported(screen: Screen, result: Imported, reading: Reading) -> None:
         (f", {result.failed:,} failed" if result.failed else "", "red"),
         ".",
     )
+    if result.restored:
+        screen.line(f"Back in their files, and no longer retired: {result.restored:,}.")
+    if result.retired:
+        verb = "Would retire" if reading.dry_run else "Retired"
+        screen.line(
+            (f"{verb} {counted(result.retired, 'memory')}", "yellow"),
+            " (kept, but no longer recalled), gone from:",
+        )
+        _sources(screen, result.retired_from)

@@ -51,7 +51,8 @@ def dashboard(screen: Screen, status: Status) -> None:
         ),
         "on disk": ", ".join(f"{part} {size(count)}" for part, count in status.sizes.items()),
         "model": status.model.name + ("" if status.model.available else " (not available)"),
-        "marks": f"{status.pinned:,} pinned, {status.forgotten:,} forgotten",
+        "marks": f"{status.pinned:,} pinned, {status.forgotten:,} forgotten"
+        + (f", {status.retired:,} retired" if status.retired else ""),
         "decay": f"{status.dormant:,} dormant, {status.fading:,} fading,"
         f" {status.going_cold:,} going cold within two weeks",
         "pruned": age(status.pruned_at) if status.pruned_at else "never",
