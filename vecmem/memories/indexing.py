@@ -1,4 +1,4 @@
-"""Bring a memory's chunks into step with its row, inside a transaction."""
+"""Bring a memory's chunks and triggers into step with its row, inside a transaction."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from vecmem.core.records import TEXT_ROLES, Place, Record, Role
 from vecmem.embedding.pieces import Pieces
+from vecmem.memories import triggering
 from vecmem.store import chunks, outdated
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
@@ -74,6 +75,7 @@ def index(
         current.append(chunk)
     kept = {chunk.key for chunk in current}
     chunks.remove(sql, [chunk for chunk in stored if chunk.key not in kept])
+    triggering.index(sql, row)
 
     if record and record.vectors and not vault:
         passages = [chunk for chunk in current if chunk.role in TEXT_ROLES]

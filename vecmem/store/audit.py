@@ -71,5 +71,5 @@ def reset(sql: Sql, memories: Iterable[int], lost: Iterable[int]) -> None:
     sql.execute(
         "DELETE FROM vectors WHERE chunk NOT IN (SELECT key FROM chunks WHERE place = 'hot')"
     )
-    for table in ("revisions", "uses"):
+    for table in ("revisions", "uses", "triggers"):
         sql.execute(f"DELETE FROM {table} WHERE memory NOT IN (SELECT key FROM memories)")

@@ -6,7 +6,7 @@ import importlib.util
 import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +81,16 @@ def connect(path: Path, *, read_only: bool = False) -> Sql:
     sql.load_extension(_sqlite_vec())
     sql.enable_load_extension(False)
     return sql
+
+
+@contextmanager
+def peeking(path: Path) -> Iterator[Sql]:
+    """A connection for one quick look: it makes no file, migrates nothing and knows no vectors."""
+    try:
+        with closing(apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READWRITE)) as sql:
+            yield sql
+    except apsw.Error as error:
+        raise explain(error, path) from error
 
 
 @contextmanager

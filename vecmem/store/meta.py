@@ -17,6 +17,7 @@ SEALED_STAMP = "sealed_stamp"
 PRUNED_AT = "pruned_at"
 MOVED_OUT = "moved_out"  # memories archived since space was last given back
 UNWATCHED = "unwatched"  # the last memory of schema 1, until the files of its notes are watched
+TRIGGERS_DUE = "triggers_due"  # notes up to this key have not been indexed for actions
 SCRUB_DUE = "scrub_due"  # set with a purge, and cleared when no trace of it is left
 
 

@@ -237,6 +237,22 @@ INSERT INTO archived_words (archived_words) VALUES ('rebuild');
 CREATE TABLE outdated (memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE) STRICT;
 INSERT INTO outdated SELECT key FROM memories;
 
+-- The files, commands and errors that a plain note names: see `Trigger`. The notes up to the key
+-- in `triggers_due` have none yet, and get them when an action first asks.
+CREATE TABLE triggers (
+    key TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    pattern TEXT NOT NULL,
+    voice TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL
+) STRICT;
+CREATE INDEX triggers_by_key ON triggers (key, memory);
+CREATE INDEX triggers_of_folders ON triggers (pattern) WHERE kind = 'folder';
+CREATE INDEX triggers_by_memory ON triggers (memory);
+INSERT INTO meta SELECT 'triggers_due', key FROM memories ORDER BY key DESC LIMIT 1;
+
 -- What of a memory a conversation holds: see `Seen`. Schema 1 counted any of it as all of it.
 ALTER TABLE shown ADD parts TEXT NOT NULL DEFAULT 'whole';
 

@@ -50,7 +50,7 @@ def without_asides(text: str) -> str:
     return "\n".join(line for line in text.split("\n") if not is_aside(line)) or text
 
 
-def _opens_with_title(text: str) -> bool:
+def opens_with_title(text: str) -> bool:
     """Whether the first line is short, set apart from the rest, and no sentence."""
     found = re.match(rf"([^\n]{{1,{_LONGEST_HEADING}}})\n[ \t\r]*\n\s*\S", text)
     if not found or _ITEM.match(text) or _FENCE.match(text):
@@ -69,7 +69,7 @@ def _blocks(text: str) -> Iterator[_Block]:
         marker, level = _FENCE.match(line), None
         if not fence and len(line) <= _LONGEST_HEADING and (heading := _HEADING.match(line)):
             level = len(heading[1])
-        elif start == 0 and _opens_with_title(text):
+        elif start == 0 and opens_with_title(text):
             level = 0
         opens = not fence and (gap or marker or level is not None or _ITEM.match(line))
         if block and block.level is None and not opens:

@@ -15,6 +15,7 @@ from vecmem.core.home import ARCHIVE
 from vecmem.core.records import TEXT_ROLES, Place, Progress
 from vecmem.embedding import pending
 from vecmem.embedding.pieces import Pieces
+from vecmem.memories import triggering
 from vecmem.memories import writer as writing
 from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import archives, audit, chunks, memories, meta, outdated, vectors
@@ -29,7 +30,7 @@ from vecmem.workspace.workspace import Workspace
 
 
 class Fault(NamedTuple):
-    """Something wrong in one `part`: database, chunks, keywords, hot_index, archive, uses or sealed."""
+    """Something wrong in one `part`: database, chunks, keywords, triggers, hot_index, archive, uses or sealed."""
 
     part: str
     message: str
@@ -76,12 +77,14 @@ class _Inspection:
         self.notices: list[str] = []
         self.memories = 0
         self.miscut: list[int] = []  # memories whose chunks do not match their text
+        self.mistriggered: list[int] = []  # memories whose triggers do not match their text
         self.lost: set[int] = set()  # chunks whose vectors must be made again
         self.were_archived: set[int] = set()  # memories to archive again afterwards
         parts: dict[str, Callable[[Sql], None]] = {
             "database": self._database,
             "chunks": self._chunks,
             "keywords": self._keywords,
+            "triggers": self._triggers,
             "hot_index": self._hot_index,
             "archive": self._archive,
         }
@@ -155,6 +158,12 @@ class _Inspection:
             if not audit.words_agree(sql, part):
                 self._fault("keywords", f"the index {part}_words does not match the texts")
 
+    def _triggers(self, sql: Sql) -> None:
+        for page in memories.pages(sql):
+            self.mistriggered += [row.key for row in page if not triggering.is_in_step(sql, row)]
+        if wrong := len(self.mistriggered):
+            self._fault("triggers", f"{wrong} memories' triggers do not match their text")
+
     def _hot_index(self, sql: Sql) -> None:
         model, hot = stored_model(sql), vectors.labels(sql, chunks.keys_in_place(sql, Place.HOT))
         expected: dict[int, tuple[bytes, int, int]] = {}
@@ -207,6 +216,8 @@ def _repair(
         vectors.rebuild(sql)
         for row in memories.by_keys(sql, found.miscut):
             writing.Writer(sql, workspace, 0, notices).index(workspace.keys.open(sql, row))
+        for row in memories.by_keys(sql, found.mistriggered):
+            triggering.index(sql, row)
         meta.stamp_sealed(sql)
         audit.recount_uses(sql)
         archives.drop_unused(sql)
