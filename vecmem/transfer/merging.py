@@ -98,9 +98,10 @@ class Merger:
             record = replace(record, privacy=None)
         if row.sealed:
             return "skipped"
-        # An earlier release read no titles or cues: they are all that is new in such a source.
-        if stamp != row.imported == self.known.stamp(replace(record, title=None, cues=None)):
-            record = Record(row.text, title=record.title, cues=record.cues)
+        # An earlier release did not read these fields: they are all that is new in such a source.
+        as_first_read = replace(record, title=None, cues=None, author=None)
+        if stamp != row.imported == self.known.stamp(as_first_read):
+            record = Record(row.text, title=record.title, cues=record.cues, author=record.author)
         # An unchanged source must not undo what was done to the memory since.
         if (
             not named

@@ -37,6 +37,12 @@ def _unique_key(source: str | None) -> str:
     return f"{source}#{os.urandom(6).hex()}"
 
 
+def _only_gained_labels(old: Row, new: Row) -> bool:
+    """An earlier release read no titles or cues, and reading them now is no edit of the file's."""
+    same = (old.text, old.source, old.retired_at) == (new.text, new.source, None)
+    return same and Given.of(old).words is None
+
+
 class NoteFiles:
     """One import's files of notes. Each is opened, has its notes merged in order, and is closed."""
 
@@ -141,7 +147,7 @@ class NoteFiles:
         new = merger.writer.revise(row, record, retired_at=None, **marks)
         if new.text in history:
             self._drop_from_history(sql, new)
-        if self._yields_to_a_copy(merger, new):
+        if self._yields_to_a_copy(merger, new) or _only_gained_labels(row, new):
             return "skipped", new
         if row.retired_at is not None and self.retired.pop(row.key, None) is None:
             self.restored += 1

@@ -22,11 +22,12 @@ _USUAL = frozenset(
     ).split()
 )
 _POSITION = r"^(?:0\d*|\d{1,2})[-_. ]+(?=[^\W\d])"  # as in 01-setup.md, unlike 1214-login-loop.md
+_OPENING = 2_000  # characters; a word that a note has only further down is still worth a title
 
 
 def _words(text: str) -> set[str]:
     """Split first, since a name with hyphens would also be indexed as one word."""
-    return set(index_terms(re.sub(r"[-_.]", " ", text)).split())
+    return set(index_terms(re.sub(r"[-_.]", " ", text[:_OPENING])).split())
 
 
 def _telling_name(path: Path, text: str) -> str:
@@ -60,8 +61,8 @@ def topic_title(path: Path, document: Document, text: str) -> str:
     title = _stated(document, "title") or _stated(document, "description")
     if not title:
         return section_title(path, document, text, ())
-    name = _telling_name(path, text)
-    has_new_number = any(word.isdigit() for word in _words(name) - _words(text))
+    name = _telling_name(path, text) if re.search(r"\d", path.stem) else ""
+    has_new_number = name and any(word.isdigit() for word in _words(name) - _words(text))
     return f"{name}{TRAIL}{title}" if has_new_number else title
 
 

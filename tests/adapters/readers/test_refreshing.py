@@ -341,6 +341,12 @@ def test_what_the_first_release_imported_is_followed_and_keeps_its_edits(memory)
     assert current(memory) == ["Staging is on 8081."]
 
 
+def test_a_title_that_the_first_release_did_not_read_is_no_edit(memory, load):
+    as_schema_1_imported(memory, write("1214-ops.md", PORT), PORT)
+    assert load("1214-ops.md")["imported"] == 0
+    assert note(memory, "8080").title == "1214-ops › Port"
+
+
 def test_a_file_that_was_deleted_under_the_first_release_is_retired_only_by_import(memory, load):
     write("docs/people.md", OWNER)
     as_schema_1_imported(memory, "docs/ops.md", PORT)

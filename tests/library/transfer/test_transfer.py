@@ -207,3 +207,12 @@ def test_export_will_not_overwrite_the_store(memory, home):
     with pytest.raises(VecmemError, match="own files"):
         memory.export(home / "db.sqlite")
     assert ids(memory.list()) == ["a"]
+
+
+def test_fields_that_the_first_release_did_not_read_undo_no_edit(memory):
+    record = {"id": "port", "text": "Port 8080."}
+    memory.import_records([record], embed=False)
+    memory.store("Port 9090.", id="port")
+    memory.import_records([record | {"title": "Staging", "author": "ops"}], embed=False)
+    assert memory.show("port").text == "Port 9090."
+    assert memory.show("port").title == "Staging"
