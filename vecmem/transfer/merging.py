@@ -92,16 +92,17 @@ class Merger:
         return record.text in (row.text, *(text for _, text in self._keys.history(self.sql, row)))
 
     def _update(self, row: Row, record: Record, named: bool) -> str:
-        stamp = self.known.stamp(record)
+        stamp, touch = self.known.stamp(record), {}
+        # An earlier release read none of these. They are all that is new, and no sign of a use.
+        unlabelled = replace(record, title=None, cues=None, author=None)
+        if stamp != row.imported == self.known.stamp(unlabelled):
+            record = Record(row.text, title=record.title, cues=record.cues, author=record.author)
+            touch = {"touched_at": row.touched_at}
         # A file may raise a level but never lower it. P0, the highest, sorts first.
         if record.privacy and record.privacy >= row.privacy:
             record = replace(record, privacy=None)
         if row.sealed:
             return "skipped"
-        # An earlier release did not read these fields: they are all that is new in such a source.
-        as_first_read = replace(record, title=None, cues=None, author=None)
-        if stamp != row.imported == self.known.stamp(as_first_read):
-            record = Record(row.text, title=record.title, cues=record.cues, author=record.author)
         # An unchanged source must not undo what was done to the memory since.
         if (
             not named
@@ -118,5 +119,5 @@ class Merger:
             record = replace(record, pinned=record.pinned or None)
         if writing.merged(row, record) == row:
             return "skipped"
-        self.writer.revise(row, record, imported=stamp, given=given)
+        self.writer.revise(row, record, imported=stamp, given=given, **touch)
         return "updated"
