@@ -2,13 +2,15 @@
 
     python killing.py TEMPLATE_HOME OUTPUT_FOLDER 'memory.prune()'
 
-A step is the moment before and after each commit of a write, each VACUUM and checkpoint,
-and each file that is created, renamed or removed. Run n leaves its home in OUTPUT_FOLDER/n;
+A step is the moment before and after each commit of a write, each VACUUM and checkpoint, each
+file that is created, renamed or removed, and each statement that begins with one of the words
+given after the operation. Run n leaves its home in OUTPUT_FOLDER/n;
 the last one is the run that was not killed.
 """
 
 import itertools
 import os
+import re
 import shutil
 import signal
 import sys
@@ -21,7 +23,7 @@ import vecmem.archive.files  # loaded before the forks, so that each is quick
 import vecmem_models.embedder  # noqa: F401
 
 
-def die_at(step, home):
+def die_at(step, home, verbs):
     steps, state = itertools.count(1), {"writing": False, "due": False}
 
     def reach():
@@ -29,8 +31,8 @@ def die_at(step, home):
             os.kill(os.getpid(), signal.SIGKILL)
 
     def on_statement(cursor, statement, bindings):
-        verb = statement.strip().upper()
-        if state["due"] or verb.startswith(("VACUUM", "PRAGMA WAL_CHECKPOINT")):
+        verb = re.sub(r"--.*", "", statement).strip().upper()
+        if state["due"] or verb.startswith(("VACUUM", "PRAGMA WAL_CHECKPOINT", *verbs)):
             state["due"] = False
             reach()
         if verb.startswith("BEGIN IMMEDIATE"):
@@ -51,12 +53,12 @@ def die_at(step, home):
     sys.addaudithook(on_event)
 
 
-def main(template, output, operation):
+def main(template, output, operation, *verbs):
     for step in itertools.count(1):
         home = shutil.copytree(template, os.path.join(output, str(step)))
         if not (child := os.fork()):
             try:
-                die_at(step, home)
+                die_at(step, home, verbs)
                 eval(operation, {"memory": vecmem.Vecmem(home)})
             except BaseException:
                 traceback.print_exc()
