@@ -13,10 +13,21 @@ if TYPE_CHECKING:
     from vecmem.core.config import Config
     from vecmem.core.errors import VecmemError
     from vecmem.core.jsonable import to_json
-    from vecmem.core.records import CURRENT, Kind, Layer, Place, Privacy, Revision, Tier, Use
+    from vecmem.core.records import (
+        CURRENT,
+        Kind,
+        Layer,
+        LearntCue,
+        Place,
+        Privacy,
+        Revision,
+        Tier,
+        Use,
+    )
     from vecmem.injection.hot_context import HotContext
+    from vecmem.injection.reasons import Reason
     from vecmem.memories.browsing import Detail, Listing
-    from vecmem.memories.lifecycle import Purged
+    from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hit, Hits
     from vecmem.recall.exchange import Partner
@@ -30,6 +41,7 @@ if TYPE_CHECKING:
     from vecmem.upkeep.models import ModelEntry, Switched
     from vecmem.upkeep.pruning import Pruned
     from vecmem.upkeep.status import Status
+    from vecmem.upkeep.usefulness import Usefulness
     from vecmem.workspace.projects import Project
 
 __all__ = [
@@ -40,6 +52,7 @@ __all__ = [
     "Config",
     "Conflict",
     "Contradiction",
+    "Credited",
     "Detail",
     "Explanation",
     "Exported",
@@ -51,6 +64,7 @@ __all__ = [
     "Imported",
     "Kind",
     "Layer",
+    "LearntCue",
     "Listing",
     "Memory",
     "ModelEntry",
@@ -61,6 +75,7 @@ __all__ = [
     "Project",
     "Pruned",
     "Purged",
+    "Reason",
     "Reclassified",
     "Records",
     "Revision",
@@ -69,6 +84,7 @@ __all__ = [
     "Switched",
     "Tier",
     "Use",
+    "Usefulness",
     "Vecmem",
     "VecmemError",
     "to_json",
@@ -88,15 +104,17 @@ _MODULES = {
     "remember.handoffs": "Handoff",
     "injection.hot_context": "HotContext",
     "core.errors": "VecmemError",
-    "memories.lifecycle": "Purged",
+    "memories.lifecycle": "Credited Purged",
+    "injection.reasons": "Reason",
     "memories.memory": "Memory",
     "upkeep.models": "ModelEntry Switched",
     "workspace.projects": "Project",
     "recall.answer": "Hit Hits",
     "recall.exchange": "Partner",
     "recall.scoring": "Explanation",
-    "core.records": "CURRENT Kind Layer Place Privacy Revision Tier Use",
+    "core.records": "CURRENT Kind Layer LearntCue Place Privacy Revision Tier Use",
     "core.jsonable": "to_json",
+    "upkeep.usefulness": "Usefulness",
     "upkeep.status": "Status",
     "remember.storing": "Reclassified Stored",
     "transfer.exporting": "Exported Records",

@@ -20,6 +20,7 @@ COMMANDS = {
     "show": ("finding", _RECALL),
     "list": ("finding", _RECALL),
     "used": ("storing", _RECALL),
+    "unlearn": ("storing", _RECALL),
     "keep": ("storing", _TRUE),
     "forget": ("storing", _TRUE),
     "supersede": ("conflicts", _TRUE),

@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 USUAL = (
+    "real_work",
     "quality",
     "startup",
     "forgetting",

@@ -109,3 +109,53 @@ def natural(data, count):
                         {"id": f"u{len(records)}", "text": text, "thread": id, "speaker": "user"},
                     )
     return list(records.values())[:count]
+
+
+class Repository(NamedTuple):
+    name: str
+    notes: list  # records
+    cues: dict  # by id
+    prompts: list  # each with `prompt`, `useful` (key words by id) and `related` (ids)
+
+    def cued(self):
+        return [note | {"cues": self.cues.get(note["id"], [])} for note in self.notes]
+
+
+def real_notes(data):
+    notes, cues, prompts = (
+        read_lines(data / "real-notes" / f"{part}.jsonl")
+        for part in ("memories", "cues", "prompts")
+    )
+    return [
+        Repository(
+            name,
+            [
+                {key: n[key] for key in ("id", "text", "source")}
+                for n in notes
+                if n["project"] == name
+            ],
+            {each["id"]: each["cues"] for each in cues if each["project"] == name},
+            [prompt for prompt in prompts if prompt["project"] == name],
+        )
+        for name in sorted({note["project"] for note in notes})
+    ]
+
+
+def swe_contextbench(data):
+    """The turns as records, the issues that an earlier conversation helps, and unrelated ones."""
+    sessions, issues, unrelated = (
+        read_lines(data / "swe-contextbench" / f"{part}.jsonl")
+        for part in ("sessions", "queries", "unrelated")
+    )
+    turns = [
+        {
+            "id": f"{each['id']}/{at}",
+            "text": turn["text"],
+            "speaker": turn["role"],
+            "thread": each["id"],
+        }
+        for each in sessions
+        for at, turn in enumerate(each["turns"])
+        if turn["text"].strip()
+    ]
+    return turns, issues, unrelated

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -11,10 +12,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
 from vecmem import Vecmem
+from vecmem_models.embedder import Embedder
 
 CACHE = Path(__file__).parents[2] / ".bench"
 COMMAND = os.environ.get("VECMEM_COMMAND") or str(Path(sys.executable).with_name("vecmem"))
@@ -56,6 +59,36 @@ def vectors_of(texts):
         )
     with np.load(cached) as saved:
         return str(saved["model"]), np.split(saved["rows"], saved["ends"][:-1])
+
+
+@contextmanager
+def kept_vectors():
+    """Embed no text twice, in this run or the next: for benchmarks that time nothing."""
+    path, embed = CACHE / "vectors.pickle", Embedder.embed
+    kept = pickle.loads(path.read_bytes()) if path.exists() else {}
+    size = len(kept)
+
+    def remembering(embedder, texts, *, query=False):
+        folder = embedder.folder
+        model = folder.fingerprint, folder.query_prefix if query else folder.document_prefix
+        if new := [text for text in dict.fromkeys(texts) if (model, text) not in kept]:
+            vectors = embed(embedder, new, query=query)
+            kept.update({(model, text): v for text, v in zip(new, vectors, strict=True)})
+        return np.array([kept[model, text] for text in texts])
+
+    with mock.patch.object(Embedder, "embed", remembering):
+        yield
+    if len(kept) > size:
+        CACHE.mkdir(exist_ok=True)
+        path.write_bytes(pickle.dumps(kept))
+
+
+@contextmanager
+def holding(records, model=None):
+    """A store that has embedded these records itself."""
+    with scratch_store(model) as memory:
+        assert memory.import_records(records).ok
+        yield memory
 
 
 def with_vectors(records):

@@ -6,18 +6,19 @@ from tests.benchmarks.quality import notes_scores
 from vecmem_models.embedder import Embedder
 from vecmem_models.locate import locate
 
+COLUMNS = ("tasks reached", "tasks shown", "unrelated disturbed")
+
 
 def prompts(name, style):
     return [query for query in datasets.agent_notes("queries", name) if query["style"] == style]
 
 
 def scores(memory, name="agent-notes"):
-    """The share of tasks that get their memory, and of unrelated prompts that get anything."""
+    """The shares of tasks that reach and are shown their memory, and of unrelated prompts shown any."""
+    tasks = [(memory.hot_context(q["query"]), set(q["expect"])) for q in prompts(name, "task")]
     return [
-        percent(
-            bool(set(memory.hot_context(q["query"]).ids) & set(q["expect"]))
-            for q in prompts(name, "task")
-        ),
+        percent(bool(expected & {*found.ids, *found.offered}) for found, expected in tasks),
+        percent(bool(expected & set(found.ids)) for found, expected in tasks),
         percent(bool(memory.hot_context(q["query"]).ids) for q in prompts(name, "unrelated")),
     ]
 
@@ -38,7 +39,7 @@ def with_chatter(data):
             rows.append([name, *top[:2], *scores(memory)])
     table(
         "agent-notes among chatter",
-        ("store", "top 1", "top 5", "tasks served", "unrelated served"),
+        ("store", "top 1", "top 5", *COLUMNS),
         rows,
     )
 
@@ -71,7 +72,7 @@ def run(options):
             rows.append([name, *scores(memory, name)])
     table(
         "Injection",
-        ("set", "tasks that get their memory", "unrelated prompts that get anything"),
+        ("set", *COLUMNS),
         rows,
     )
     if options.has("locomo") and options.has("longmemeval"):

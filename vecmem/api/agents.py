@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vecmem.api.base import Base
+from vecmem.api.base import Base, PathLike
 from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
@@ -26,11 +26,14 @@ class Agents(Base):
         holding: Iterable[str] | None = None,
         limit: int | None = None,
         max_bytes: int | None = None,
+        loaded: Iterable[PathLike] = (),
+        explain: bool = False,
     ) -> HotContext:
         """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
 
         A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
-        still has. `start=True` with a prompt gives both parts.
+        still has. `start=True` with a prompt gives both parts. Nothing is taken from the
+        files that the host has `loaded` itself.
         """
         from vecmem.injection.hot_context import hot_context
 
@@ -43,6 +46,8 @@ class Agents(Base):
             holding=holding,
             limit=limit,
             max_bytes=max_bytes,
+            loaded=loaded,
+            explain=explain,
         )
 
     def import_brief(

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from datetime import date
 
-    from vecmem.core.records import Progress, ProjectChoice
+    from vecmem.core.records import LearntCue, Progress, ProjectChoice
     from vecmem.memories.browsing import Detail, Listing
-    from vecmem.memories.lifecycle import Purged
+    from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hits
     from vecmem.remember.storing import Reclassified, Stored
@@ -97,19 +97,51 @@ class Remembering(Base):
             rerank=rerank,
         )
 
-    def show(self, id: str, *, project: ProjectChoice = CURRENT, private: bool = False) -> Detail:
-        """One memory with its history and uses, even a forgotten or superseded one."""
-        from vecmem.memories.browsing import show
+    def show(
+        self,
+        id: str,
+        *,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
+        opened: bool = True,
+    ) -> Detail:
+        """One memory with its history and uses, even a forgotten or superseded one.
 
-        return show(self._workspace, id, project, private)
+        If a prompt has just brought it, that prompt becomes a learnt cue, unless `opened` is False.
+        """
+        from vecmem.memories import browsing, lifecycle
+
+        detail = browsing.show(self._workspace, id, project, private)
+        if opened:
+            lifecycle.opened(self._workspace, detail.id, detail.project)
+        return detail
 
     def used(
-        self, ids: str | Sequence[str], layer: str = "implicit", *, project: ProjectChoice = CURRENT
-    ) -> Sequence[Memory]:
-        """Credit exactly these memories with one use each, or none if an id is wrong."""
+        self,
+        ids: str | Sequence[str],
+        layer: str = "implicit",
+        *,
+        project: ProjectChoice = CURRENT,
+        unhelpful: bool = False,
+        session: str | None = None,
+    ) -> Credited:
+        """Credit exactly these memories with one use each, or none if an id is wrong.
+
+        The prompt that last brought each, in `session` if one is named, becomes a learnt cue.
+        `unhelpful` credits nothing, and teaches that the memory did not belong with that prompt.
+        """
         from vecmem.memories.lifecycle import used
 
-        return used(self._workspace, [ids] if isinstance(ids, str) else ids, layer, project)
+        named = [ids] if isinstance(ids, str) else ids
+        return used(self._workspace, named, layer, project, unhelpful=unhelpful, session=session)
+
+    def unlearn(
+        self, id: str, cue: str | None = None, *, project: ProjectChoice = CURRENT
+    ) -> Sequence[LearntCue]:
+        """Remove a memory's learnt cues, or only those that begin with `cue`. Returns them."""
+        from vecmem.memories.lifecycle import unlearn
+
+        return unlearn(self._workspace, id, cue, project)
 
     def keep(self, id: str, *, undo: bool = False, project: ProjectChoice = CURRENT) -> Memory:
         """Pin a memory, so that it never goes cold."""

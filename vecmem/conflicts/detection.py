@@ -114,7 +114,7 @@ def _verdicts(
     """For each memory that is contradicted: its row, the passage, and the reason."""
     from vecmem.judge.judge import Candidate
     from vecmem.recall.gather import Effort
-    from vecmem.recall.ranking import Statement, rank, ready_model
+    from vecmem.recall.ranking import Archive, Statement, rank, ready_model
 
     model, judge = ready_model(workspace, notices, catch_up=0), make_judge(workspace, notices)
     spans, found = Outline(new.text).passages(), dict[int, tuple[Row, str, str]]()
@@ -128,10 +128,20 @@ def _verdicts(
             for clash in links.clashes(sql, [new.row.key], open_only=False):
                 if clash.dismissed:
                     passed |= {clash.older, clash.newer}
-        effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, in_context=0)
+        effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, cues=False)
         for text in (new.text[start:stop] for start, stop in spans):
             statement = Statement(text, embedded.get(text))
-            ranking = rank(sql, workspace, model, statement, scope, effort, now, notices, deep=True)
+            ranking = rank(
+                sql,
+                workspace,
+                model,
+                statement,
+                scope,
+                effort,
+                now,
+                notices,
+                archive=Archive.ALWAYS,
+            )
             matches = (scored.match for scored in ranking.order)
             near = [match for match in matches if match.found.memory not in passed][:CANDIDATES]
             stored = memories.by_keys(sql, [match.found.memory for match in near])

@@ -44,8 +44,11 @@ class Config(NamedTuple):
     stale_days: int = 90
     inject_announce: bool = True
     follow_imports: bool = True
+    inject_mode: str = "balanced"
+    learn_cues: bool = True
 
 
+_CHOICES = {"inject_mode": ("quiet", "balanced", "eager")}
 _RANGES: dict[str, tuple[float, float]] = {
     "emotion_above": (0, 1),
     "inject_max_memories": (0, 100),
@@ -62,6 +65,10 @@ def _checked(key: str, value: Any) -> Any:
     if isinstance(default, bool):
         if not isinstance(value, bool):
             raise ValueError("true or false")
+        return value
+    if key in _CHOICES:
+        if value not in _CHOICES[key]:
+            raise ValueError(f"one of {', '.join(_CHOICES[key])}")
         return value
     if isinstance(default, tuple):
         if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):

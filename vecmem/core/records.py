@@ -79,6 +79,22 @@ class Role(StrEnum):
 TEXT_ROLES: Final = (Role.PASSAGE, Role.TURN)
 
 
+class Occasion(StrEnum):
+    """What a block was made for."""
+
+    START = "start"
+    PROMPT = "prompt"
+    ACTION = "action"
+
+
+class Outcome(StrEnum):
+    """What became of a memory that was shown or offered."""
+
+    OPENED = "opened"
+    USED = "used"
+    UNHELPFUL = "unhelpful"
+
+
 class _Current(Enum):
     CURRENT = "current"
 

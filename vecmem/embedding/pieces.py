@@ -13,9 +13,11 @@ from vecmem.core.records import TEXT_ROLES, Place, Role
 from vecmem.store.chunks import Chunk
 from vecmem.store.memories import Row
 from vecmem.text.chunks import chunk_spans
-from vecmem.text.outline import TRAIL, Outline, without_asides
+from vecmem.text.outline import TRAIL, Outline, is_aside, without_asides
 from vecmem.text.terms import index_terms
 
+_HEADING_REACH = 3_000  # characters; a heading further up says little of what a passage means
+_ASIDES = 20_000  # characters
 _LONGEST_HEADING = 120  # of those that lead a passage, so that its own words still count most
 
 
@@ -28,6 +30,12 @@ class Pieces:
     @cached_property
     def _outline(self) -> Outline:
         return Outline(self._row.text)
+
+    @cached_property
+    def _asides(self) -> str:
+        return "".join(f"\n{line}" for line in self._row.text.split("\n") if is_aside(line))[
+            :_ASIDES
+        ]
 
     def _lead_and_body(self, role: Role, start: int, stop: int) -> tuple[str, int]:
         """The last two headings over a passage, of which a title is the outermost."""
@@ -48,14 +56,20 @@ class Pieces:
             return self._row.lesson_list[start].text
         lead, body_start = self._lead_and_body(role, start, stop)
         body = self._row.text[body_start:stop]
-        body = without_asides(body) if role == Role.PASSAGE else body
+        if role == Role.PASSAGE:
+            body = without_asides(body)
+            lead = lead if self._outline.since_heading(body_start) < _HEADING_REACH else ""
         return f"{lead}\n{body}" if lead else body
 
     def terms(self, role: Role, start: int, stop: int) -> str:
         """What the keyword index holds for a chunk."""
         if role not in TEXT_ROLES:
             return index_terms(self.text(role, start, stop))
-        own = index_terms(self._row.text[start:stop])
+        text = self._row.text[start:stop]
+        if role == Role.PASSAGE and len(text) < len(self._row.text):
+            # A link or a date leads to the note's opening, and not to where it happens to stand.
+            text = without_asides(text) + (self._asides if start == 0 else "")
+        own = index_terms(text)
         lead, _ = self._lead_and_body(role, start, stop)
         if start == 0 and self._row.title:
             lead += f" {self._row.title}"  # all of a long one, once

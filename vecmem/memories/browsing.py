@@ -9,7 +9,7 @@ from datetime import datetime
 from vecmem.core import clock, fields, retention
 from vecmem.core.clock import DAY, moment
 from vecmem.core.errors import invalid, quoted
-from vecmem.core.records import Layer, ProjectChoice, Revision, Tier, Use
+from vecmem.core.records import Layer, LearntCue, ProjectChoice, Revision, Tier, Use
 from vecmem.memories.memory import Memory, describe, load
 from vecmem.store import memories, search, uses
 from vecmem.store.database import Sql
@@ -42,6 +42,7 @@ class Detail(Memory):
     _: KW_ONLY
     before: tuple[Memory, ...] = ()
     after: tuple[Memory, ...] = ()
+    learnt_cues: tuple[LearntCue, ...] = ()
 
 
 class Listing(list[Memory]):
@@ -90,6 +91,7 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
             ),
             history=tuple(Revision(text, moment(at)) for at, text in earlier),
             goes_cold_at=moment(cold),
+            learnt_cues=tuple(lesson.as_cue() for lesson in row.lesson_list),
             curve=tuple(
                 (moment(round(at)), round(retention.retention(standing, at, config), 3))
                 for at in times

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from vecmem.archive.unpacking import revive
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
-from vecmem.core.records import Layer, ProjectChoice
+from vecmem.core.records import Layer, LearntCue, Outcome, ProjectChoice
 from vecmem.core.retention import use_weight
+from vecmem.memories import learning
 from vecmem.memories.memory import Memory, load
 from vecmem.store import chunks, memories, meta, uses
 from vecmem.store import projects as project_table
@@ -27,6 +29,15 @@ class Purged(NamedTuple):
     project: str | None
     scrubbed: bool
     notices: list[str]
+
+
+class Credited(list[Memory]):
+    """The memories given to `used`. `learnt` has, by id, the prompt that each has learnt from."""
+
+    def __init__(self, found: list[Memory], learnt: dict[str, str], notices: list[str]) -> None:
+        super().__init__(found)
+        self.learnt = learnt
+        self.notices = notices
 
 
 def _try_to_revive(
@@ -83,19 +94,63 @@ def _reloaded(workspace: Workspace, keys: list[int]) -> list[Memory]:
 
 
 def used(
-    workspace: Workspace, ids: Sequence[str], layer: str, project: ProjectChoice
-) -> list[Memory]:
-    credit_as = fields.choice("layer", layer, Layer)
+    workspace: Workspace,
+    ids: Sequence[str],
+    layer: str,
+    project: ProjectChoice,
+    *,
+    unhelpful: bool,
+    session: str | None,
+) -> Credited:
+    credit_as, now = fields.choice("layer", layer, Layer), clock.now()
+    session = fields.name("session", session) if session else None
     if not ids:
         raise invalid("no id was given", "name the memories that were used")
-    with workspace.db.read() as sql:
-        rows = {
-            row.key: row
-            for row in (projects.resolve(sql, workspace.folder, id, project) for id in ids)
-        }
-    for row in rows.values():
-        refuse_if_forgotten(row)
-    return _reloaded(workspace, credit(workspace, list(rows), credit_as, clock.now(), []))
+    outcome, learnt = Outcome.UNHELPFUL if unhelpful else Outcome.USED, {}
+    with workspace.db.write() as sql:
+        named = (projects.resolve(sql, workspace.folder, id, project) for id in ids)
+        rows = {row.key: row for row in named}
+        for row in rows.values():
+            refuse_if_forgotten(row)
+            cues = workspace.config.learn_cues
+            if prompt := learning.learn(sql, row, outcome, session, now, cues=cues):
+                learnt[row.id] = prompt
+            if not unhelpful:
+                uses.add(sql, row.key, now, credit_as, use_weight(credit_as, workspace.config))
+    notices: list[str] = []
+    if not unhelpful:
+        _try_to_revive(workspace, list(rows), notices)
+    elif unexplained := [quoted(row.id) for row in rows.values() if row.id not in learnt]:
+        why = "no recent prompt is known to have brought it"
+        why = why if workspace.config.learn_cues else "learn_cues is off"
+        notices.append(f"nothing was learnt of {', '.join(unexplained)}: {why}")
+    return Credited(_reloaded(workspace, list(rows)), learnt, notices)
+
+
+def opened(workspace: Workspace, id: str, project: ProjectChoice) -> None:
+    """Reading a memory that a prompt has just brought is a mild sign that it belonged there."""
+    now = clock.now()
+    with suppress(VecmemError):  # it has been read, whether or not that can be noted
+        with workspace.db.read() as sql:
+            key = projects.resolve(sql, workspace.folder, id, project).key
+            last = learning.brought(sql, key, None, now)
+        if last and learning.is_news(last, Outcome.OPENED):
+            with workspace.db.write(short_wait=True, durable=False) as sql:
+                for row in memories.by_keys(sql, [key]):
+                    cues = workspace.config.learn_cues
+                    learning.learn(sql, row, Outcome.OPENED, None, now, cues=cues)
+
+
+def unlearn(
+    workspace: Workspace, id: str, cue: str | None, project: ProjectChoice
+) -> list[LearntCue]:
+    cue = None if cue is None else fields.source("cue", cue)
+    with workspace.db.write() as sql:
+        gone = learning.unlearn(sql, projects.resolve(sql, workspace.folder, id, project), cue)
+    if cue and not gone:
+        problem = f"{quoted(id)} has learnt no cue that begins with {quoted(cue)}"
+        raise VecmemError("not_found", problem, "`vecmem show ID` lists its learnt cues")
+    return [lesson.as_cue() for lesson in gone]
 
 
 def keep(workspace: Workspace, id: str, undo: bool, project: ProjectChoice) -> Memory:
@@ -131,6 +186,9 @@ def purge(workspace: Workspace, id: str, force: bool, project: ProjectChoice) ->
         if not force:
             refuse_if_pinned(row)
         Recogniser(sql, workspace).bury(row, now)
+        plain = workspace.keys.open(sql, row)
+        texts = [plain.text, *(text for _, text in workspace.keys.history(sql, plain))]
+        learning.forget_prompts(sql, row.key, filter(None, texts))
         chunks.remove(sql, chunks.of_memories(sql, [row.key]))
         memories.delete(sql, row.key)
         meta.request_scrub(sql)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.records import SEALED, Kind, Past, Privacy, Record, Revision
-from vecmem.memories import indexing
+from vecmem.memories import indexing, learning
 from vecmem.store import links, memories, meta, uses
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -183,6 +183,7 @@ class Writer:
             links.clear_clashes(sql, row.key)
         if resealed and vault:
             row = row._replace(lessons="[]")  # prompts are kept only where a purge can read them
+            learning.forget_prompts(sql, row.key, [row.text, *(text for _, text in earlier)])
             links.hide_reasons(sql, row.key)
             meta.request_scrub(sql)
         memories.update(sql, self._stored_form(row, vault))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 from vecmem.core import clock, fields
@@ -13,9 +13,11 @@ from vecmem.embedding import pending
 from vecmem.memories import lifecycle
 from vecmem.memories.memory import Memory, describe
 from vecmem.recall import ordering
+from vecmem.recall.excerpts import excerpt
 from vecmem.recall.exchange import Partner, partners
 from vecmem.recall.gather import Effort
-from vecmem.recall.ranking import rank, ready_model
+from vecmem.recall.ordering import RERANKED
+from vecmem.recall.ranking import SETTLED, Archive, rank, ready_model
 from vecmem.recall.scoring import Explanation, Scored
 from vecmem.store import chunks, memories
 from vecmem.store.database import Sql
@@ -30,13 +32,17 @@ MAX_CREDITED = 3
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Hit(Memory):
-    """A memory that recall found. `passage` is its best chunk."""
+    """A memory that recall found. `passage` is the part that answers: an `excerpt`, or all of it."""
 
     score: float
     relevant: bool
     passage: str
     partner: Partner | None
     explanation: Explanation
+    _: KW_ONLY
+    probability: float = 0.0
+    excerpt: bool = False
+    headings: tuple[str, ...] = ()
 
     DERIVED = ("highlights",)  # given with the fields as JSON
 
@@ -76,13 +82,15 @@ def _hits(
     described = describe(sql, workspace, rows, now, private=Privacy.P0 in scope.levels)
     halves = partners(sql, workspace, rows, scope)
     for scored, row, given in zip(best, rows, described, strict=True):
-        found = scored.match.found
-        passage = unicodedata.normalize("NFC", given["text"][found.start : found.stop])
+        part = excerpt(given["text"], scored)
         hits[row.key] = Hit(
             **given,
             score=round(scored.score, 4),
             relevant=scored.relevant,
-            passage=passage,
+            probability=round(scored.probability, 3),
+            passage=unicodedata.normalize("NFC", part.text),
+            excerpt=not part.whole,
+            headings=part.headings,
             partner=halves.get(row.key),
             explanation=scored.explain(),
         )
@@ -103,10 +111,17 @@ def recall(
     query, limit = fields.text("query", query), fields.whole("limit", limit, 1, MAX_LIMIT)
     credit_as, now, notices = fields.choice("layer", layer, Layer), clock.now(), list[str]()
     reranker = workspace.models.scorer("rerank") if rerank else None
+    judged = RERANKED if rerank else SETTLED
+    effort = Effort(
+        blended=48, by_keyword=10, in_context=16, judged_notes=judged, judged_turns=judged
+    )
     model = ready_model(workspace, notices, pending.BATCH)
     with workspace.db.read() as sql:
-        scope, effort = to_scope(sql, workspace, filters, now, notices), Effort.for_limit(limit)
-        ranking = rank(sql, workspace, model, query, scope, effort, now, notices, deep=deep)
+        scope = to_scope(sql, workspace, filters, now, notices)
+        archive = Archive.ALWAYS if deep else Archive.IF_NEEDED
+        ranking = rank(
+            sql, workspace, model, query, scope, effort, now, notices, archive=archive, limit=limit
+        )
         order = ranking.order
         if reranker:
             with model_errors():

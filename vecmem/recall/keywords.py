@@ -40,17 +40,26 @@ class Postings:
     """For each term, how many chunks hold it and which. `sealed` are those in no index on disk."""
 
     def __init__(
-        self, sql: Sql, tables: Sequence[str], terms: Iterable[str], sealed: Mapping[str, Keys]
+        self,
+        sql: Sql,
+        tables: Sequence[str],
+        terms: Iterable[str],
+        roots: Mapping[str, str],
+        sealed: Mapping[str, Keys],
     ) -> None:
         self.holders: dict[str, float] = {}
         self.common: set[str] = set()
         self._keys: dict[str, list[Keys]] = {}
         self._by_table: dict[str, dict[str, Keys]] = {table: {} for table in tables}
-        for term in terms:
-            self._keys[term] = [sealed[term]] if term in sealed else []
-            self.holders[term] = len(sealed.get(term, ()))
+        forms = {term: [term] for term in terms}
+        for root, term in roots.items():
+            forms[term].append(root)
+        for term, spellings in forms.items():
+            hidden = [sealed[each] for each in spellings if each in sealed]
+            self._keys[term] = [np.unique(np.concatenate(hidden))] if hidden else []
+            self.holders[term] = sum(map(len, self._keys[term]))
             for table in tables:
-                if listed := search.postings(sql, table, term, COMMON):
+                if listed := search.postings(sql, table, spellings, COMMON):
                     self._add(term, np.fromstring(listed, np.int64, sep=","), table)
 
     def _add(self, term: str, keys: Keys, table: str) -> None:
@@ -65,7 +74,7 @@ class Postings:
     def of(self, term: str, table: str | None = None) -> Keys:
         """The chunks that hold a term; in one index, the newest first."""
         if table is not None:
-            return self._by_table[table].get(term, _NONE)
+            return self._by_table.get(table, {}).get(term, _NONE)
         return np.concatenate([_NONE, *self._keys[term]])
 
     def in_table(self, table: str) -> Keys:

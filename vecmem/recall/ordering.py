@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from vecmem.core.records import Place
 from vecmem.core.retention import retention
+from vecmem.recall.excerpts import excerpt
+from vecmem.recall.ranking import SETTLED
+from vecmem.recall.relevance import Judgement
 from vecmem.recall.scoring import Match, Scored
 from vecmem.store import links, memories, search, uses
 from vecmem.store.database import Sql
@@ -18,12 +21,7 @@ RETENTION = 0.01  # the most that it adds, as a share of the score
 RERANKED = 30
 RERANK_GAIN = 0.024  # for each unit of the cross-encoder's logit
 _LOGIT_FLOOR = -12.0
-_SPARE = 3  # more than the limit are looked at, since retention may reorder a near-tie
 _JUST_AHEAD = 0.001
-
-
-def _key(scored: Scored) -> int:
-    return scored.match.found.memory
 
 
 def _by_score(order: list[Scored]) -> list[Scored]:
@@ -35,10 +33,9 @@ def reranked(
 ) -> list[Scored]:
     """The reranker reads one passage and knows nothing of its context, so it adds to the score."""
     head = order[:RERANKED]
-    rows = [workspace.keys.open(sql, row) for row in memories.by_keys(sql, map(_key, head))]
+    rows = [workspace.keys.open(sql, row) for row in memories.by_keys(sql, [s.key for s in head])]
     passages = [
-        (f"{row.speaker}: " if row.speaker else "")
-        + row.text[scored.match.found.start : scored.match.found.stop]
+        (f"{row.speaker}: " if row.speaker else "") + excerpt(row.text, scored).text
         for scored, row in zip(head, rows, strict=True)
     ]
     logits = reranker([(query[-1000:], passage) for passage in passages]) if head else []
@@ -50,27 +47,33 @@ def reranked(
 
 
 def _with_room_for_notes(order: list[Scored], limit: int) -> list[Scored]:
-    """However much was said on a subject, its relevant notes get up to half of the places."""
-    notes = [s for s in order if s.relevant and s.match.found.thread is None][: (limit + 1) // 2]
-    kept = set(map(_key, notes))
-    return _by_score(
-        notes + [s for s in order[:limit] if _key(s) not in kept][: limit - len(notes)]
-    )
+    """However much was said on a subject, its relevant notes get up to half of the places.
+
+    The best hit always keeps its own.
+    """
+    notes = [s for s in order if s.relevant and not s.is_turn][: (limit + 1) // 2]
+    wanted = {scored.key: scored for scored in [*order[:1], *notes, *order[:limit]]}
+    return _by_score(list(wanted.values())[:limit])
 
 
-def newer_first(
-    sql: Sql, head: list[Scored], order: list[Scored], scope: Scope, *, cold: bool = True
-) -> list[Scored]:
+def _as_likely(newer: Scored, older: Scored) -> Judgement | None:
+    """Whatever the older side bears on, the newer does too."""
+    if older.judgement is None or newer.probability >= older.probability:
+        return newer.judgement
+    own = newer.judgement or replace(older.judgement, parts={}, passages={})
+    return replace(own, probability=older.probability)
+
+
+def newer_first(sql: Sql, head: list[Scored], order: list[Scored], scope: Scope) -> list[Scored]:
     """Put the newer side of each open conflict just ahead of the older, found or not."""
-    clashes = links.clashes(sql, map(_key, head)) if head else []
+    clashes = links.clashes(sql, [s.key for s in head]) if head else []
     if not clashes:
         return head
-    chosen, known = {_key(s): s for s in head}, {_key(s): s for s in order}
+    chosen, known = {s.key: s for s in head}, {s.key: s for s in order}
     unranked = {clash.newer for clash in clashes} - known.keys()
     for found in search.openings(sql, unranked, scope, vector=None):
-        if cold or found.place != Place.ARCHIVED:
-            match = Match(found, similarity=None, keyword=0, coverage=0, matched=frozenset(), own=0)
-            known.setdefault(found.memory, Scored(match, score=0, relevant=False))
+        match = Match(found, similarity=None, keyword=0, coverage=0, matched=frozenset(), own=0)
+        known.setdefault(found.memory, Scored(match, score=0))
     for _ in clashes:  # once for each link, so that a chain comes out in order
         moved = False
         for clash in clashes:
@@ -83,7 +86,7 @@ def newer_first(
                 chosen[clash.newer] = newer._replace(
                     score=newer.score + lift,
                     newer=newer.newer + lift,
-                    relevant=newer.relevant or older.relevant,
+                    judgement=_as_likely(newer, older),
                 )
         if not moved:
             break
@@ -93,12 +96,10 @@ def newer_first(
 def final(
     sql: Sql, workspace: Workspace, order: list[Scored], scope: Scope, limit: int, now: float
 ) -> list[Scored]:
-    head, config = order[: limit + _SPARE], workspace.config
-    standings = dict(uses.standings(sql, now, config, map(_key, head)))
+    head, config = order[:SETTLED], workspace.config
+    standings = dict(uses.standings(sql, now, config, [s.key for s in head]))
     for at, scored in enumerate(head):
-        bonus = (
-            scored.score * RETENTION * min(retention(standings[_key(scored)], now, config) / 2, 1)
-        )
+        bonus = scored.score * RETENTION * min(retention(standings[scored.key], now, config) / 2, 1)
         head[at] = scored._replace(score=scored.score + bonus, retention=bonus)
     order = _by_score(head) + order[len(head) :]
     return newer_first(sql, _with_room_for_notes(order, limit), order, scope)[:limit]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
@@ -12,11 +13,12 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place
 from vecmem.embedding import pending
-from vecmem.recall.gather import Effort, Search
-from vecmem.recall.query import literal_query, parts, read_query
-from vecmem.recall.relevance import beside_the_best
+from vecmem.recall import evidence, relevance
+from vecmem.recall.gather import Candidates, Effort
+from vecmem.recall.lookup import Lookup, View
+from vecmem.recall.query import Query, literal_query, read_query, requests_in, within_bounds
 from vecmem.recall.resident import resident
-from vecmem.recall.scoring import Scored
+from vecmem.recall.scoring import Match, Scored
 from vecmem.store import chunks, projects, search
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
@@ -24,13 +26,29 @@ from vecmem.workspace.model import Model, is_active
 from vecmem.workspace.workspace import Workspace, keyword_only
 
 if TYPE_CHECKING:
-    from vecmem.archive.scan import Cosines
+    from vecmem.embedding.sealed import SealedIndex
+
+
+SETTLED = 13  # the first hits, which are the same whatever the limit
+# What is left of a score and of a probability when only one sentence of a long query found it.
+# Among many turns, one is always like some sentence.
+PART, PART_FOR_A_NOTE, PART_FOR_A_TURN = 0.75, 0.7, 0.3
+_FOR_A_REQUEST = Effort(blended=16, by_keyword=6, judged_notes=5, judged_turns=3, pool=5)
+
+
+class Archive(Enum):
+    """How archived memories take part. Only a scan of the Parquet files gives their cosines."""
+
+    ALWAYS = auto()
+    IF_NEEDED = auto()  # when one shares a word with the query, or nothing else is relevant
+    NOTES_BY_KEYWORD = auto()  # no file is opened, and archived turns stay out
 
 
 class Ranking(NamedTuple):
     """Memories, best first."""
 
     order: list[Scored]
+    query: Query
     by_meaning: bool
     searched_archive: bool
 
@@ -55,15 +73,75 @@ def ready_model(
     return model
 
 
-def _merged(searches: Sequence[Search], archives: Sequence[Cosines] = ()) -> list[Scored]:
-    best: dict[int, Scored] = {}
-    for each, archive in zip_longest(searches, archives):
-        for key, scored in beside_the_best(each.scored(archive), each.query).items():
-            known = best.setdefault(key, scored)
-            if known is not scored:
-                higher = scored if scored.score > known.score else known
-                best[key] = higher._replace(relevant=known.relevant or scored.relevant)
-    return sorted(best.values(), key=lambda scored: (-scored.score, -scored.match.found.memory))
+def _fits_time_and_speaker(match: Match, query: Query) -> bool:
+    """For "what happened yesterday?", which has no subject to judge by."""
+    found, period = match.found, query.period
+    said = not query.speakers or found.speaker in query.speakers or match.coverage >= 0.5
+    return said and (not period or period.holds(found.created_at) or match.coverage >= 0.85)
+
+
+def _judged(lookup: Lookup, effort: Effort, now: float) -> list[Scored]:
+    candidates = Candidates(lookup, effort)
+    order = candidates.scored()
+    notes = [scored for scored in order if not scored.is_turn]
+    turns = [scored for scored in order if scored.is_turn][: effort.judged_turns]
+    judgements = relevance.judge_all(evidence.of_notes(lookup, notes, effort.judged_notes, now))
+    judgements |= relevance.judge_all(
+        evidence.of_turns(lookup, turns, candidates.matches.values(), now)
+    )
+    for at, scored in enumerate(order):
+        if judgement := judgements.get(scored.key):
+            if lookup.query.names_only_when_or_who:
+                fits = _fits_time_and_speaker(scored.match, lookup.query)
+                judgement = replace(judgement, probability=float(fits), parts={})
+            order[at] = scored._replace(judgement=judgement)
+    return order
+
+
+def _as_a_part(scored: Scored) -> Scored:
+    """What a sentence found counts for less than if it had been the whole query."""
+    probability = scored.probability * (PART_FOR_A_TURN if scored.is_turn else PART_FOR_A_NOTE)
+    judgement = scored.judgement and replace(scored.judgement, probability=probability)
+    parts = {name: PART * getattr(scored, name) for name in ("score", "context", "speaker", "date")}
+    return scored._replace(judgement=judgement, weight=PART, **parts)
+
+
+def _merged(lookups: Sequence[Lookup], effort: Effort, now: float) -> list[Scored]:
+    """What the first query finds, with what is relevant to the requests within it."""
+    whole, *requests = lookups
+    best = {scored.key: scored for scored in _judged(whole, effort, now)}
+    for request in requests if effort.judged_notes else ():
+        found = map(_as_a_part, _judged(request, _FOR_A_REQUEST, now))
+        for scored in (each for each in found if each.relevant and request.query.subject):
+            known = best.setdefault(scored.key, scored)
+            surer = max(known, scored, key=lambda each: each.probability)
+            higher = max(known, scored, key=lambda each: each.score)
+            best[scored.key] = higher._replace(judgement=surer.judgement)
+    return sorted(best.values(), key=lambda scored: (-scored.score, -scored.key))
+
+
+def _extended(head: list[Scored], wider: list[Scored]) -> list[Scored]:
+    """More hits, behind those that fewer candidates gave: the first ones never depend on a limit."""
+    taken, wide = {scored.key for scored in head}, {scored.key: scored for scored in wider}
+    rest = [scored for scored in wider if scored.key not in taken]
+    scale = min(1.0, head[-1].score / rest[0].score) if head and rest and rest[0].score else 1.0
+    head = [
+        s if s.judgement or s.key not in wide else s._replace(judgement=wide[s.key].judgement)
+        for s in head
+    ]
+    return head + [scored.rescored(scored.score * scale) for scored in rest]
+
+
+def _queries(
+    sql: Sql, text: str, scope: Scope, sealed: SealedIndex | None, multilingual: bool, now: float
+) -> list[Query]:
+    seen = projects.names(sql).keys() if scope.projects is None else scope.projects
+    speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
+    latest, text = min(search.latest(sql, seen) or now, now), within_bounds(text)
+    return [
+        read_query(part, speakers=speakers, multilingual=multilingual, now=now, latest=latest)
+        for part in (text, *requests_in(text))
+    ]
 
 
 def rank(
@@ -76,8 +154,10 @@ def rank(
     now: float,
     notices: list[str],
     *,
-    deep: bool = False,
+    archive: Archive = Archive.IF_NEEDED,
+    limit: int = 0,
 ) -> Ranking:
+    """With a `limit`, the effort grows to give at least that many."""
     if model and not is_active(sql, model.info.fingerprint):
         switched = "the model was switched just now, so this search is keyword-only"
         notices.append(coded(NoticeCode.KEYWORD_ONLY, switched))
@@ -94,35 +174,35 @@ def rank(
         whole = queries[0].text.split() == normalize("NFC", asked.text).split()
         vectors = [asked.vector] if model and asked.vector and whole else []
     else:
-        seen = projects.names(sql).keys() if scope.projects is None else scope.projects
-        speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
-        latest = min(search.latest(sql, seen) or now, now)
-        queries = [
-            read_query(
-                part, weight, speakers=speakers, multilingual=multilingual, now=now, latest=latest
-            )
-            for part, weight in parts(asked)
-        ]
+        queries = _queries(sql, asked, scope, sealed, multilingual, now)
     try:
         if model and not vectors:
-            vectors = model.embed([query.text for query in queries], query=isinstance(asked, str))
+            # One at a time: the int8 model's vectors depend a little on their batch.
+            as_query = isinstance(asked, str)
+            vectors = [model.embed([query.text], query=as_query)[0] for query in queries]
     except VecmemError as error:
         notices.append(keyword_only(error))
     info = model.info if model else None
     hot = resident(sql, workspace, info.dimensions) if info and vectors else None
-    searches = [
-        Search(sql, query, vectors[at] if vectors else None, info, scope, effort, sealed, hot)
-        for at, query in enumerate(queries)
-    ]
-    if not (vectors and effort.cold and chunks.any_in(sql, Place.ARCHIVED)):
-        return Ranking(_merged(searches), by_meaning=bool(vectors), searched_archive=False)
-    if not (deep or any(each.has_cold_match() for each in searches)):
-        order = _merged(searches)
-        starved = scope.filtered and len(order) < effort.in_context
-        if any(scored.relevant for scored in order) and not starved:
-            return Ranking(order, by_meaning=True, searched_archive=False)
+    view = View(
+        sql, scope, info, sealed, hot, archived_turns=archive is not Archive.NOTES_BY_KEYWORD
+    )
+    lookups = [Lookup(view, query, vector) for query, vector in zip_longest(queries, vectors)]
 
-    from vecmem.archive.scan import scan
+    order, scanned = None, False
+    if vectors and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED):
+        scanned = archive is Archive.ALWAYS or any(each.has_archived_match() for each in lookups)
+        if not scanned:
+            order = _merged(lookups, effort, now)
+            starved = scope.filtered and len(order) < max(limit, effort.in_context)
+            scanned = starved or not any(scored.relevant for scored in order)
+    if scanned:
+        from vecmem.archive.scan import scan
 
-    order = _merged(searches, scan(sql, workspace, vectors, notices))
-    return Ranking(order, by_meaning=True, searched_archive=True)
+        for lookup, cosines in zip(lookups, scan(sql, workspace, vectors, notices), strict=True):
+            lookup.archive = cosines
+    if order is None or scanned:
+        order = _merged(lookups, effort, now)
+    if (wider := effort.for_hits(limit)) != effort:
+        order = _extended(order[:SETTLED], _merged(lookups, wider, now))
+    return Ranking(order, queries[0], by_meaning=bool(vectors), searched_archive=scanned)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecmem.core.dates import MONTHS
+from vecmem.core.records import Role
 from vecmem.recall.query import Query
+from vecmem.recall.relevance import RELEVANT, Judgement
 from vecmem.store.search import Found
 from vecmem.text.stems import stem
 
@@ -29,6 +32,14 @@ THREAD_K1 = 1.2  # bm25's k1 for the number of a thread's turns that hold a word
 SHORT_TURN, FULL_TURN = 0.02, 40  # a turn with fewer terms than FULL_TURN loses a little
 TURN = 0.8  # turns count less than notes, since among thousands one is always close by chance
 
+# A long query is matched with whole conversations. Its rare words say most of what it is about.
+LONG_IDF_POWER = 1.5
+WHOLE_WORDS, BEST_TURNS, BEST_TURNS_COUNTED = 0.7, 0.4, 3
+NEXT_TURN = 0.85  # for each better turn of the same conversation, so that others are seen too
+
+# A cue's match counts for less than a passage's, since it holds none of the answer.
+_BY_ROLE: dict[str, float] = {Role.CUE: 0.9, Role.LEARNT: 0.7, Role.UNHELPFUL: 0.0}
+
 # Factors, so that they lift a match and never make one.
 SPEAKER, DATE, SAYS_WHEN = 0.25, 0.6, 0.15
 WITHOUT_SUBJECT = 0.5  # what they lift in "what happened yesterday?", whose words match nothing
@@ -37,6 +48,7 @@ _TIME_WORDS = (
 )
 _TIME_TERMS = frozenset(map(stem, [*_TIME_WORDS.split(), *MONTHS]))
 
+Thread = tuple[int, str]  # a project and a name
 Share = TypeVar("Share", float, NDArray[np.float32])
 
 
@@ -78,7 +90,8 @@ class Explanation(NamedTuple):
 class Scored(NamedTuple):
     match: Match
     score: float
-    relevant: bool
+    judgement: Judgement | None = None  # only the best few are judged
+    conversation: float = 0.0  # the share of the query's words in a turn's conversation
     weight: float = 1.0
     context: float = 0.0
     speaker: float = 0.0
@@ -86,6 +99,26 @@ class Scored(NamedTuple):
     retention: float = 0.0
     rerank: float = 0.0
     newer: float = 0.0
+
+    @property
+    def key(self) -> int:
+        return self.match.found.memory
+
+    @property
+    def is_turn(self) -> bool:
+        return self.match.found.thread is not None
+
+    @property
+    def probability(self) -> float:
+        return self.judgement.probability if self.judgement else 0.0
+
+    @property
+    def relevant(self) -> bool:
+        return self.probability >= RELEVANT
+
+    def rescored(self, score: float) -> Scored:
+        """The difference counts as context, so that the parts still add up."""
+        return self._replace(score=score, context=self.context + score - self.score)
 
     def explain(self) -> Explanation:
         keywords, cosine = self.weight * KEYWORD * self.match.keyword, self.match.found.cosine
@@ -120,10 +153,11 @@ def brevity(terms: int) -> float:
 
 def weigh(query: Query, holders: Mapping[str, float], chunks: int) -> Keywords:
     """Dividing by the query's whole idf keeps one incidental word from burying a paraphrase."""
+    power = LONG_IDF_POWER if query.long else 1
     worth = {
-        term: weight * idf(holders[term], chunks) * (1 if holders[term] else UNSEEN_TERM)
+        term: weight * idf(holders[term], chunks) ** power * (1 if holders[term] else UNSEEN_TERM)
         for term, weight in query.weights.items()
-        if holders[term] or term not in query.joined
+        if holders[term] or not (query.long or term in query.joined)
     }
 
     def shares(terms: list[str]) -> dict[str, float]:
@@ -135,7 +169,8 @@ def weigh(query: Query, holders: Mapping[str, float], chunks: int) -> Keywords:
 
 def completeness(coverage: Share, query: Query) -> Share:
     """One incidental word should count for less than its share, where meaning can do better."""
-    return 1 - PARTIAL * query.readable * (1 - coverage)
+    partial = 0.0 if query.long else PARTIAL  # nothing holds most of a document
+    return 1 - partial * query.readable * (1 - coverage)
 
 
 def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float], float]) -> Match:
@@ -154,7 +189,9 @@ def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float
     else:
         similarity = scale(found.cosine)
         meaning = max(similarity, 0) * max(query.readable, UNREADABLE_TRUST)
-    return Match(found, similarity, keyword, coverage, matched, meaning + KEYWORD * keyword)
+    worth = _BY_ROLE.get(found.role, 1.0)
+    own = worth * (meaning + KEYWORD * keyword)
+    return Match(found, similarity, worth * keyword, coverage, matched, own)
 
 
 def best_chunks(matches: Iterable[Match]) -> dict[int, Match]:
@@ -167,7 +204,7 @@ def best_chunks(matches: Iterable[Match]) -> dict[int, Match]:
     return best
 
 
-def cues(found: Found, query: Query) -> tuple[float, float]:
+def factors(found: Found, query: Query) -> tuple[float, float]:
     """The factors for a named speaker, and for a named or asked-for date."""
     speaker = SPEAKER if found.speaker in query.speakers else 0.0
     date = DATE * query.period.closeness(found.created_at) if query.period else 0.0
@@ -176,23 +213,33 @@ def cues(found: Found, query: Query) -> tuple[float, float]:
     return speaker, date
 
 
-def _thread_scores(
-    best: Mapping[int, Match], shares: Mapping[str, float]
-) -> dict[tuple[int, str], float]:
-    counts: dict[tuple[int, str], dict[str, int]] = {}
-    peaks: dict[tuple[int, str], float] = {}
-    for turn in best.values():
+def words_of_threads(best: Iterable[Match], shares: Mapping[str, float]) -> dict[Thread, float]:
+    """bm25 of each conversation, by its candidate turns: for a short query, few others match."""
+    counts: dict[Thread, Counter[str]] = defaultdict(Counter)
+    for turn in best:
         if turn.found.thread is not None:
-            thread = turn.found.project, turn.found.thread
-            peaks[thread] = max(peaks.get(thread, 0.0), turn.own)
-            seen = counts.setdefault(thread, {})
-            for term in turn.matched:
-                seen[term] = seen.get(term, 0) + 1
+            counts[turn.found.project, turn.found.thread].update(turn.matched)
     return {
-        thread: THREAD_BEST * peaks[thread]
-        + THREAD_WORDS * sum(shares[term] * saturation(n, THREAD_K1) for term, n in seen.items())
+        thread: sum(shares[term] * saturation(n, THREAD_K1) for term, n in seen.items())
         for thread, seen in counts.items()
     }
+
+
+def _best_turns(best: Iterable[Match]) -> dict[Thread, list[Match]]:
+    turns: dict[Thread, list[Match]] = defaultdict(list)
+    for turn in sorted(best, key=lambda match: -match.own):
+        if turn.found.thread is not None:
+            turns[turn.found.project, turn.found.thread].append(turn)
+    return turns
+
+
+def _in_whole(turn: Match, turns: list[Match], words: float) -> float:
+    """For a long query: a turn's score with its conversation's words and best turns."""
+    best = [match.own for match in turns[:BEST_TURNS_COUNTED]]
+    # A turn that was no candidate is taken to be a little worse than the worst that was.
+    best += [0.8 * best[-1]] * (BEST_TURNS_COUNTED - len(best))
+    total = (1 - BEST_TURNS) * turn.own + BEST_TURNS * sum(best) / len(best) + WHOLE_WORDS * words
+    return total * NEXT_TURN ** min(turns.index(turn), 4)
 
 
 def _in_context(
@@ -215,24 +262,30 @@ def _in_context(
 def rank(
     best: Mapping[int, Match],
     neighbours: Mapping[int, Mapping[int, int | None]],
+    thread_words: Mapping[Thread, float],
     query: Query,
     keywords: Keywords,
-    is_relevant: Callable[[Match], bool],
-) -> dict[int, Scored]:
-    threads = _thread_scores(best, keywords.for_turns)
-    scored = {}
+) -> list[Scored]:
+    """Best first; the newest first among equals."""
+    turns, scored = _best_turns(best.values()), []
     for key, candidate in best.items():
-        found, base = candidate.found, candidate.own
+        found, base, words = candidate.found, candidate.own, 0.0
         if found.thread is not None:
-            in_context = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
-            base = TURN * max(0.0, in_context + threads[found.project, found.thread]) / _ALL_WEIGHTS
-        if not query.subject and (query.period or query.speakers):
+            thread = found.project, found.thread
+            words = thread_words.get(thread, 0.0)
+            if query.long:
+                base = TURN * _in_whole(candidate, turns[thread], words)
+            else:
+                near = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
+                whole = THREAD_BEST * turns[thread][0].own + THREAD_WORDS * words
+                base = TURN * max(0.0, near + whole) / _ALL_WEIGHTS
+        if query.names_only_when_or_who:
             base = WITHOUT_SUBJECT + base / 4
-        lifted = query.weight * base
-        speaker, date = (lifted * factor for factor in cues(found, query))
-        context = query.weight * (base - candidate.own)
-        score = lifted + speaker + date
-        scored[key] = Scored(
-            candidate, score, is_relevant(candidate), query.weight, context, speaker, date
+        speaker, date = (base * factor for factor in factors(found, query))
+        score, context = base + speaker + date, base - candidate.own
+        scored.append(
+            Scored(
+                candidate, score, conversation=words, context=context, speaker=speaker, date=date
+            )
         )
-    return scored
+    return sorted(scored, key=lambda each: (-each.score, -each.key))

@@ -13,13 +13,14 @@ from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
 from vecmem.embedding import pending
+from vecmem.memories import learning
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, same_words
 from vecmem.memories.lifecycle import refuse_if_pinned
 from vecmem.memories.memory import Memory, load
 from vecmem.memories.tied_files import tie
 from vecmem.privacy.keyslot import locked_error
-from vecmem.store import chunks
+from vecmem.store import chunks, meta
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -167,6 +168,14 @@ def store(
         if supersedes is not None:
             replaced = settling.to_replace(sql, workspace, supersedes, record.project)
         row = plan.old if dry_run else _write(sql, workspace, plan, forget, now, notices)
+        # The user may just have typed it, in a prompt that the log of injection holds.
+        if (
+            row
+            and row.privacy in SEALED
+            and not dry_run
+            and learning.forget_prompts(sql, row.key, [row.text])
+        ):
+            meta.request_scrub(sql)
         if replaced and row:
             settling.mark_superseded(sql, replaced, row, now, dry_run=dry_run)
         name = record.project

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from vecmem.core.clock import moment
+from vecmem.core.records import LearntCue
 from vecmem.store.database import Sql, column, keys_json, one, rows
 from vecmem.store.scope import Scope
 
@@ -17,6 +19,9 @@ class Lesson(NamedTuple):
     text: str
     strength: float
     at: float
+
+    def as_cue(self) -> LearntCue:
+        return LearntCue(self.text, helpful=self.strength > 0, at=moment(self.at))
 
 
 class Row(NamedTuple):

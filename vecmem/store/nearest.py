@@ -78,3 +78,20 @@ def pools(sql: Sql, vector: bytes, scope: Scope, size: int, also: list[int]) -> 
     yield _cosines(sql, near + also, vector)
     if len(near) * 2 >= wanted:
         yield _cosines(sql, _by_bits(sql, vector, scope, wanted, strictly=True) + also, vector)
+
+
+def sample(sql: Sql, vector: bytes, scope: Scope, size: int) -> list[float]:
+    """The cosines of some hot chunks of the scope's projects and kind, spread over their keys."""
+    kind = "" if scope.turns is None else f"AND m.thread IS {'NOT ' if scope.turns else ''}NULL"
+    within = (
+        "" if scope.projects is None else f"AND m.project IN ({keys_json(scope.projects)[1:-1]})"
+    )
+    query = f"""
+        WITH RECURSIVE step (n) AS (VALUES (0) UNION ALL SELECT n + 1 FROM step LIMIT :size)
+        SELECT c.key FROM step CROSS JOIN chunks c ON c.key = (
+            SELECT min(chunk) FROM vectors WHERE chunk > n * (SELECT max(chunk) FROM vectors) / :size)
+        CROSS JOIN memories m ON m.key = c.memory WHERE true {kind} {within}"""
+    keys = set(column(sql, query, {"size": size}))
+    if len(keys) < size // 4:  # they are a small part of the store
+        keys.update(eligible(sql, scope, size))
+    return [cosine for _, cosine in _cosines(sql, keys, vector) if cosine is not None]

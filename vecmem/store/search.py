@@ -65,11 +65,11 @@ def wholes(sql: Sql, keys: Iterable[int], scope: Scope, vector: bytes | None) ->
     return _found(sql, "c.memory", scope, vector, keys)
 
 
-def postings(sql: Sql, table: str, term: str, limit: int) -> str:
-    """The newest chunks that hold a term, as one string: a row each would cost ten times more."""
+def postings(sql: Sql, table: str, terms: list[str], limit: int) -> str:
+    """The newest chunks that hold any term, as one string: a row each would cost ten times more."""
     query = f"""SELECT group_concat(rowid) FROM
         (SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY rowid DESC LIMIT ?)"""
-    return one(sql, query, (_quoted(term), limit)) or ""
+    return one(sql, query, (" OR ".join(map(_quoted, terms)), limit)) or ""
 
 
 def holding(sql: Sql, table: str, term: str, scope: Scope, limit: int) -> list[int]:
@@ -116,16 +116,52 @@ def around(sql: Sql, turns: Iterable[int], reach: int) -> dict[int, tuple[list[i
     return {key: (listed(before), listed(after)) for key, before, after in found}
 
 
+def chunks_around(sql: Sql, turns: Iterable[int], reach: int) -> dict[int, str]:
+    """For each turn, the keys of its chunks and of those within reach, with commas between."""
+    query = """SELECT t.key, group_concat(c.key) FROM json_each(:keys) j
+        CROSS JOIN memories t ON t.key = j.value
+        CROSS JOIN memories m ON m.project = t.project AND m.thread = t.thread
+            AND m.position BETWEEN t.position - :reach AND t.position + :reach
+        CROSS JOIN chunks c ON c.memory = m.key GROUP BY t.key"""
+    return dict(rows(sql, query, {"keys": keys_json(turns), "reach": reach}))
+
+
+def _of_projects(scope: Scope) -> str:
+    return "true" if scope.projects is None else f"project IN ({keys_json(scope.projects)[1:-1]})"
+
+
+def count_notes(sql: Sql, scope: Scope) -> int:
+    """Those of the scope's projects, whatever its filters."""
+    query = "SELECT count(*) FROM memories INDEXED BY memories_notes WHERE thread IS NULL"
+    return int(one(sql, f"{query} AND {_of_projects(scope)}"))
+
+
+def notes_of(sql: Sql, chunks: Iterable[int], scope: Scope) -> dict[int, int]:
+    """The note that each chunk is a passage of, where that is in the scope's projects."""
+    query = f"""SELECT c.key, c.memory FROM json_each(?) j CROSS JOIN chunks c ON c.key = j.value
+        CROSS JOIN memories m ON m.key = c.memory WHERE c.role = 'passage' AND {_of_projects(scope)}"""
+    return dict(rows(sql, query, (keys_json(chunks),)))
+
+
+class NoteFacts(NamedTuple):
+    key: int
+    opening: str
+    source: str | None
+    from_source: int  # how many notes of its project come from that
+
+
+def note_facts(sql: Sql, notes: Iterable[int]) -> list[NoteFacts]:
+    """In the order given."""
+    query = """SELECT m.key, substr(m.text, 1, 320), m.source, (SELECT count(*) FROM (
+            SELECT 1 FROM memories INDEXED BY memories_notes_by_source
+            WHERE project = m.project AND source = m.source AND thread IS NULL LIMIT 500))
+        FROM json_each(?) j CROSS JOIN memories m ON m.key = j.value"""
+    return [NoteFacts._make(row) for row in sql.execute(query, (keys_json(notes),))]
+
+
 def has_notes(sql: Sql, scope: Scope) -> bool:
-    within = (
-        "" if scope.projects is None else f"AND project IN ({','.join(map(str, scope.projects))})"
-    )
-    return bool(
-        one(
-            sql,
-            f"SELECT 1 FROM memories INDEXED BY memories_notes WHERE thread IS NULL {within} LIMIT 1",
-        )
-    )
+    query = "SELECT 1 FROM memories INDEXED BY memories_notes WHERE thread IS NULL"
+    return bool(one(sql, f"{query} AND {_of_projects(scope)} LIMIT 1"))
 
 
 def newest(sql: Sql, scope: Scope, count: int, vector: bytes | None) -> list[Found]:

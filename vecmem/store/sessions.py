@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vecmem.core.clock import DAY
+from vecmem.core.records import MAX_TEXT_BYTES
 from vecmem.store.database import Sql, keys_json, one, rows
 
 KEPT_DAYS = 30
+WHOLE = 0, MAX_TEXT_BYTES
 
 
 class Session(NamedTuple):
     started_at: float
     compacted_at: float
+
+
+class Seen(NamedTuple):
+    """`version` changes when the memory does. `parts` are the spans shown: none, if only offered."""
+
+    id: str
+    version: str
+    parts: tuple[tuple[int, int], ...]
 
 
 def find(sql: Sql, session: str) -> Session | None:
@@ -31,18 +42,25 @@ def save(sql: Sql, session: str, state: Session, now: float) -> None:
     )
 
 
-def shown(sql: Sql, session: str) -> list[tuple[int, str, str]]:
-    """The key, id and version of each memory that a conversation has been shown."""
-    query = "SELECT key, id, version FROM shown JOIN memories ON key = memory WHERE session = ?"
-    return rows(sql, query, (session,))
+def seen(sql: Sql, session: str) -> dict[int, Seen]:
+    """What a conversation has been shown or offered, by each memory's key."""
+    query = """SELECT key, id, version, parts FROM shown JOIN memories ON key = memory
+        WHERE session = ?"""
+    return {
+        key: Seen(
+            id, version, (WHOLE,) if parts == "whole" else tuple(map(tuple, json.loads(parts)))
+        )
+        for key, id, version, parts in rows(sql, query, (session,))
+    }
 
 
-def note_shown(sql: Sql, session: str, versions: Mapping[int, str], dropped: Iterable[int]) -> None:
+def note_seen(sql: Sql, session: str, given: Mapping[int, Seen], lost: Iterable[int]) -> None:
     query = "DELETE FROM shown WHERE session = ? AND memory IN (SELECT value FROM json_each(?))"
-    sql.execute(query, (session, keys_json(dropped)))
-    for key, version in versions.items():
-        query = "INSERT OR REPLACE INTO shown (session, memory, version) SELECT ?, key, ? FROM memories WHERE key = ?"
-        sql.execute(query, (session, version, key))
+    sql.execute(query, (session, keys_json(lost)))
+    sql.executemany(
+        "INSERT OR REPLACE INTO shown SELECT ?, key, ?, ? FROM memories WHERE key = ?",
+        [(session, each.version, json.dumps(each.parts), key) for key, each in given.items()],
+    )
 
 
 def leave_handoff(sql: Sql, project: int, memory: int, now: float) -> None:

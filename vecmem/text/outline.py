@@ -58,6 +58,10 @@ def opens_with_title(text: str) -> bool:
     return TRAIL in found[1] or not found[1].rstrip().endswith(tuple(".!?:,;。！？"))
 
 
+def opens_with_heading(text: str) -> bool:
+    return "\n" in text and bool(_HEADING.match(text) or opens_with_title(text))
+
+
 def _blocks(text: str) -> Iterator[_Block]:
     block: _Block | None = None
     fence, gap = "", False
@@ -106,6 +110,11 @@ class Outline:
         """The headings over this place, the outermost first."""
         at = bisect_right(self._starts, offset)
         return self._trails[at - 1] if at else ()
+
+    def since_heading(self, offset: int) -> int:
+        """How many characters this place is past the last heading, or past the start."""
+        at = bisect_right(self._starts, offset)
+        return offset - (self._starts[at - 1] if at else 0)
 
     def body_start(self, start: int, stop: int) -> int:
         """Where a passage's own words begin, after the headings that open it."""

@@ -14,7 +14,7 @@ from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.locks import lock
 from vecmem.core.records import Place, Progress
 from vecmem.embedding import pending
-from vecmem.memories import reindexing
+from vecmem.memories import learning, reindexing
 from vecmem.store import chunks, memories, meta, vectors
 from vecmem.store.database import file_bytes
 from vecmem.upkeep.recovery import recover
@@ -104,6 +104,8 @@ def prune(
             ids=due.ids,
             notices=notices,
         )
+    with workspace.db.write() as sql:
+        learning.drop_faded(sql, clock.now())
     reindexing.reindex(workspace, notices, progress, archived=True)
     pending.embed_pending(workspace, notices, progress)
     with folder.changing(workspace):

@@ -19,6 +19,7 @@ from vecmem.store import archives, chunks, links, memories, meta, uses, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.text.safe import one_line
+from vecmem.upkeep.usefulness import Usefulness, usefulness
 from vecmem.workspace import projects
 from vecmem.workspace.model import multilingual_advice, stored_model
 from vecmem.workspace.visibility import locked_count
@@ -68,6 +69,7 @@ class Status(NamedTuple):
     schema_version: int
     attention: list[str]
     retired: int = 0
+    injection: Usefulness | None = None
 
 
 def _size(paths: Iterable[Path]) -> int:
@@ -177,4 +179,5 @@ def status(workspace: Workspace) -> Status:
             pruned_at=clock.moment(meta.get(sql, meta.PRUNED_AT)),
             schema_version=sql.pragma("user_version"),
             attention=attention,
+            injection=usefulness(sql, now),
         )

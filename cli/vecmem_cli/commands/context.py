@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any
 
+from vecmem.core.jsonable import to_json
 from vecmem_cli.options import WHERE, text_or_stdin, where
+from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
-from vecmem_cli.views import changes
+from vecmem_cli.views import changes, injection
 
 
 def hot_context(
@@ -21,12 +23,14 @@ def hot_context(
     max_bytes: Annotated[
         int | None, Option("The most bytes, up to 10000; otherwise inject_max_bytes.", "N")
     ],
+    explain: Annotated[bool, Option("Say why each memory was shown, offered or passed over.")],
 ) -> Reply:
     """Print the block that an agent would be given. This is not a use.
 
     Examples:
       vecmem hot-context
       vecmem hot-context --prompt "deploy to staging" --session 42
+      vecmem hot-context --prompt "ship it" --explain
     """
     from vecmem_adapters.capture.following import follow
 
@@ -37,10 +41,18 @@ def hot_context(
         holding=() if compacted else None,
         limit=limit,
         max_bytes=max_bytes,
+        explain=explain,
     )
     found.notices.extend(unread)
-    ending = "\n" if found.context else ""
-    return Reply(found, lambda screen: print(found.context, end=ending), found.notices)
+
+    def draw(screen: Screen) -> None:
+        if found.context:
+            print(found.context, flush=True)
+        if explain:
+            injection.reasons(screen, found.reasons)
+
+    data = to_json(found) | ({"reasons": found.reasons} if explain else {})
+    return Reply(data, draw, found.notices)
 
 
 @takes(WHERE)

@@ -7,7 +7,7 @@ from vecmem_cli import options
 from vecmem_cli.options import WHERE, Id, Tags, where
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
-from vecmem_cli.views import changes
+from vecmem_cli.views import changes, injection
 
 _FIELDS = {
     "title": Annotated[
@@ -99,19 +99,48 @@ def store(
 def used(
     shell: Shell,
     *,
-    ids: Annotated[list[str], Argument("The memories that helped.", "ID...")],
+    ids: Annotated[list[str], Argument("The memories that helped, or did not.", "ID...")],
     layer: Annotated[str, Option("How they were used.", "LAYER", tuple(Layer))] = "implicit",
+    unhelpful: Annotated[bool, Option("They did not belong with the prompt that brought them.")],
+    session: Annotated[str | None, Option("The conversation; otherwise the latest.", "ID")],
     **place: Any,
 ) -> Reply:
-    """Credit memories that were used, so that they stay warm.
+    """Credit memories that were used, so that they stay warm and come for such prompts again.
 
     Examples:
       vecmem used staging-port
       vecmem used staging-port db-backups --layer reflection
+      vecmem used release-train --unhelpful
     """
-    credited = shell.memory.used(ids, layer, project=where(**place))
-    data = {"layer": layer.lower(), "ids": [memory.id for memory in credited], "memories": credited}
-    return Reply(data, lambda screen: changes.changed(screen, "Credited", *credited))
+    found = shell.memory.used(
+        ids, layer, project=where(**place), unhelpful=unhelpful, session=session
+    )
+    data = {
+        "layer": layer.lower(),
+        "ids": [memory.id for memory in found],
+        "memories": found,
+        "unhelpful": unhelpful,
+        "learnt": found.learnt,
+    }
+    return Reply(data, lambda screen: injection.credited(screen, found, unhelpful), found.notices)
+
+
+@takes(WHERE)
+def unlearn(
+    shell: Shell,
+    *,
+    id: Id,
+    cue: Annotated[str | None, Option("Only those that begin like this.", "TEXT")],
+    **place: Any,
+) -> Reply:
+    """Remove the cues that a memory has learnt from use; `show` lists them.
+
+    Examples:
+      vecmem unlearn release-checklist
+      vecmem unlearn release-checklist --cue "ship it"
+    """
+    gone = shell.memory.unlearn(id, cue, project=where(**place))
+    return Reply({"id": id, "removed": gone}, lambda screen: injection.unlearnt(screen, gone))
 
 
 @takes(WHERE)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Screen
+from vecmem_cli.views import injection
 from vecmem_cli.views.words import TIER_STYLES, age, counted, day, place, size
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ def dashboard(screen: Screen, status: Status) -> None:
         f" {status.going_cold:,} going cold within two weeks",
         "pruned": age(status.pruned_at) if status.pruned_at else "never",
     }
+    facts |= injection.summary(status.injection) if status.injection else {}
     for label, value in facts.items():
         screen.line((f"{label:9}", "dim"), value, indent=2 if screen.fancy else 0, hang=9)
     if status.next_to_go_cold:
@@ -71,6 +73,8 @@ def dashboard(screen: Screen, status: Status) -> None:
             for each in status.next_to_go_cold
         ]
         screen.table(["", "", ""], rows)  # type: ignore[arg-type]
+    if status.injection:
+        injection.never_used(screen, status.injection)
     screen.gap()
     screen.line(
         ("Needs attention", "bold yellow")

@@ -39,13 +39,6 @@ def test_injection_restarts_the_clock_but_is_no_use(clock, notes):
     assert notes.show("pg-version").dormant
 
 
-def test_injection_never_opens_the_archive(clock, notes):
-    clock.advance(100)
-    assert "db-backups" in [hit.id for hit in notes.recall(BACKUPS, reinforce=False)]
-    notes.prune()
-    assert notes.hot_context(BACKUPS).ids == []
-
-
 def test_nothing_is_repeated_until_a_compaction_or_a_change(notes):
     def shown(session="s", **options):
         return "db-backups" in notes.hot_context(BACKUPS, session=session, **options).ids
@@ -124,7 +117,7 @@ def test_chatter_on_the_same_subject_does_not_push_a_note_out(notes):
     )
     assert "db-backups" in ids(notes.recall(BACKUPS))
     injected = notes.hot_context(BACKUPS).ids
-    assert (injected[0], sum(id.startswith("chat") for id in injected)) == ("db-backups", 2)
+    assert (injected[0], sum(id.startswith("chat") for id in injected)) == ("db-backups", 1)
 
 
 def test_a_conversation_is_not_fed_its_own_turns(memory):

@@ -1,0 +1,157 @@
+"""Gather what the judge of relevance needs to know of the best candidates, and of the store."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from vecmem.core.records import TEXT_ROLES, Role
+from vecmem.memories import learning
+from vecmem.recall.lookup import Lookup
+from vecmem.recall.relevance import Background, Evidence, Piece
+from vecmem.recall.scoring import Match, Scored, idf
+from vecmem.store import chunks, search
+from vecmem.store.search import Found, NoteFacts
+from vecmem.text.outline import opens_with_heading
+from vecmem.text.scripts import latin_share
+
+# What a store is taken to be like until it has shown otherwise, and how many passages that is worth.
+PRIOR_MEAN, PRIOR_DEVIATION, PRIOR_COUNT = 0.08, 0.08, 10
+SIBLINGS_AMONG = 16  # the best notes
+_POSTINGS_READ = 2_000  # in all, to learn how many notes hold each word
+
+
+def _spread(lookup: Lookup, turns: bool) -> tuple[float, float]:
+    """The mean and deviation of the query's similarities."""
+    cosines, model = lookup.usual_cosines(turns), lookup.view.model
+    # The closest is what is being judged, and in a small store would set its own standard.
+    cosines = np.delete(cosines, cosines.argmax()) if len(cosines) else cosines
+    found = lookup.similarity(0.0) + cosines * (model.stretch if model else 1)
+    count = len(found) + PRIOR_COUNT
+    mean = (float(found.sum()) + PRIOR_COUNT * PRIOR_MEAN) / count
+    squares = float(np.square(found - mean).sum()) + PRIOR_COUNT * PRIOR_DEVIATION**2
+    return mean, math.sqrt(squares / count)
+
+
+def _notes_holding(lookup: Lookup, shared: set[str]) -> dict[str, float]:
+    """How many of the projects' notes hold each term. The index counts passages, of any project."""
+    postings = {term: lookup.postings.of(term, chunks.NOTE_WORDS) for term in lookup.query.weights}
+    most = max(20, _POSTINGS_READ // max(len(shared), 1))
+    samples = {
+        term: postings[term][:: math.ceil(len(postings[term]) / most)].tolist()
+        for term in shared
+        if len(postings[term])
+    }
+    read = {key for sample in samples.values() for key in sample}
+    notes = search.notes_of(lookup.view.sql, read, lookup.view.scope)
+    holders = {term: float(len(keys)) for term, keys in postings.items()}
+    for term, sample in samples.items():
+        holders[term] *= len({notes[key] for key in sample if key in notes}) / len(sample)
+    return holders
+
+
+def _background(lookup: Lookup, turns: bool, shared: set[str]) -> Background:
+    query = lookup.query
+    if turns:
+        size, holders = lookup.size, lookup.postings.holders
+    else:
+        size = search.count_notes(lookup.view.sql, lookup.view.scope)
+        holders = _notes_holding(lookup, shared)
+    rarest = idf(1, size)
+    terms = {
+        term: weight * min(1.0, idf(holders[term], size) / rarest)
+        for term, weight in query.weights.items()
+        if term not in query.names and (lookup.postings.holders[term] or term not in query.joined)
+    }
+    return Background(terms, query.spans, size, *_spread(lookup, turns), long=query.long)
+
+
+def _siblings(notes: Sequence[NoteFacts], size: int) -> dict[int, float]:
+    """How many of the best notes come from a note's file, beside what chance would give."""
+    best = notes[:SIBLINGS_AMONG]
+    counts, found = Counter(note.source for note in best), {}
+    for at, note in enumerate(notes):
+        if note.source is not None:
+            others = counts[note.source] - (at < len(best))
+            by_chance = len(best) * (note.from_source - 1) / max(size, note.from_source)
+            found[note.key] = (others + 1) / (by_chance + 1)
+    return found
+
+
+def _pieces(lookup: Lookup, found: Iterable[Found], now: float) -> dict[int, list[Piece]]:
+    query, chunks_ = lookup.query, sorted(found, key=lambda chunk: (chunk.start, chunk.chunk))
+    taught = {c.memory for c in chunks_ if c.role in (Role.LEARNT, Role.UNHELPFUL)}
+    strengths = learning.strengths(lookup.view.sql, taught, now) if taught else {}
+    pieces = defaultdict(list)
+    for chunk in chunks_:
+        terms, similarity = chunk.terms.split(), None
+        # To an English model, one text in a script that it cannot read is much like another.
+        readable = query.multilingual or latin_share(chunk.terms) >= 0.5
+        if chunk.cosine is not None and query.understood and readable:
+            similarity = lookup.similarity(chunk.cosine)
+        shared = [term for term in terms if term in query.weights]
+        learnt = chunk.role in (Role.LEARNT, Role.UNHELPFUL)
+        strength = strengths[chunk.memory][chunk.start] if learnt else 1.0
+        span = chunk.start, chunk.stop
+        pieces[chunk.memory].append(
+            Piece(chunk.role, span, similarity, shared, len(terms), strength)
+        )
+    return pieces
+
+
+def _shared(pieces: dict[int, list[Piece]]) -> set[str]:
+    return {term for own in pieces.values() for piece in own for term in piece.shared}
+
+
+def _split(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    passages = [piece for piece in pieces if piece.role in TEXT_ROLES]
+    return passages, [piece for piece in pieces if piece.role not in TEXT_ROLES]
+
+
+def of_notes(
+    lookup: Lookup, notes: Sequence[Scored], count: int, now: float
+) -> dict[int, Evidence]:
+    """For the first `count`. A note is judged by all of its passages and cues."""
+    view, judged = lookup.view, notes[:count]
+    if not judged:
+        return {}
+    found = search.wholes(view.sql, (scored.key for scored in judged), view.scope, lookup.vector)
+    pieces = _pieces(lookup, lookup.completed(found), now)
+    background = _background(lookup, False, _shared(pieces))
+    facts = search.note_facts(view.sql, (s.key for s in notes[: max(count, SIBLINGS_AMONG)]))
+    siblings, best = _siblings(facts, background.size), max(s.match.own for s in judged)
+    return {
+        scored.key: Evidence(
+            background,
+            *_split(pieces[scored.key]),
+            headed=opens_with_heading(note.opening),
+            behind=scored.match.own - best,
+            siblings=siblings.get(scored.key, 1.0),
+        )
+        for scored, note in zip(judged, facts, strict=False)
+    }
+
+
+def of_turns(
+    lookup: Lookup, turns: Sequence[Scored], matches: Iterable[Match], now: float
+) -> dict[int, Evidence]:
+    """A turn is judged by those of its chunks that were candidates, and by its conversation."""
+    if not turns:
+        return {}
+    keys = {scored.key for scored in turns}
+    pieces = _pieces(lookup, (match.found for match in matches if match.found.memory in keys), now)
+    background = _background(lookup, True, _shared(pieces))
+    return {
+        scored.key: Evidence(
+            background,
+            *_split(pieces[scored.key]),
+            is_turn=True,
+            behind=scored.score - turns[0].score,
+            conversation=scored.conversation,
+            by_speaker_or_date=(scored.speaker + scored.date) / max(scored.score, 0.01),
+        )
+        for scored in turns
+    }

@@ -1,0 +1,145 @@
+"""One query's words and vector against one view of the store, wherever each chunk is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vecmem.core.records import Place
+from vecmem.recall import scoring
+from vecmem.recall.keywords import Floats, Keys, Postings
+from vecmem.recall.query import Query
+from vecmem.recall.resident import Resident
+from vecmem.store import chunks, nearest, search
+from vecmem.store.database import Sql
+from vecmem.store.scope import Scope
+from vecmem.store.search import Found
+from vecmem.text.terms import as_asked
+from vecmem.workspace.model import ModelInfo
+
+if TYPE_CHECKING:
+    from vecmem.archive.scan import Cosines
+    from vecmem.embedding.sealed import SealedIndex
+
+_SAMPLE = 200  # cosines that stand for a hot index too large to be held in memory
+
+
+@dataclass(frozen=True)
+class View:
+    """What every query of one request is looked up in."""
+
+    sql: Sql
+    scope: Scope
+    model: ModelInfo | None
+    sealed: SealedIndex | None
+    resident: Resident | None
+    archived_turns: bool  # whether they take part
+
+
+def _word_indexes(view: View) -> tuple[list[str], int]:
+    """The keyword indexes that have anything in them, and how many chunks they hold."""
+    sql = view.sql
+    every, notes = chunks.count(sql), chunks.count_of_notes(sql)
+    archived = chunks.any_in(sql, Place.ARCHIVED)
+    tables = [chunks.NOTE_WORDS] if notes else []
+    if notes < every:
+        tables.append(chunks.LIVE_WORDS)
+        if archived and view.archived_turns:
+            tables.append(chunks.ARCHIVED_WORDS)
+        elif archived:
+            live = chunks.count(sql, Place.HOT, Place.PENDING)
+            return tables, live + chunks.count_of_notes(sql, Place.ARCHIVED)
+    return tables, every
+
+
+class Lookup:
+    def __init__(self, view: View, query: Query, vector: bytes | None) -> None:
+        self.view, self.query, self.vector = view, query, vector
+        self.archive: Cosines | None = None  # once it is set, archived chunks rank as if hot
+        sealed, resident = view.sealed, view.resident
+        self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
+        self._hot_cosines = resident.cosines(vector) if resident and vector else None
+
+        self.tables, self.size = _word_indexes(view)
+        self.postings = Postings(
+            view.sql, self.tables, query.weights, query.roots, sealed.holders if sealed else {}
+        )
+        self.keywords = scoring.weigh(query, self.postings.holders, self.size)
+        # A speaker's name counts for notes but not for turns, and either may be wanted.
+        names = {name: self.keywords.for_notes.get(name, 0) / 4 for name in query.names}
+        self.shares = self.postings.shares(self.keywords.for_turns | names)
+        self.by_words = self.shares.ranked()
+
+    def similarity(self, cosine: float) -> float:
+        return self.view.model.similarity(cosine) if self.view.model else cosine
+
+    def completed(self, found: Iterable[Found]) -> Iterator[Found]:
+        """Ready to be scored: another form of a query's word stands as that word."""
+        for chunk in self._filled(found):
+            yield chunk._replace(terms=as_asked(chunk.terms, self.query.roots))
+
+    def _filled(self, found: Iterable[Found]) -> Iterator[Found]:
+        """With what SQL does not know of a sealed or an archived chunk."""
+        for chunk in found:
+            if self.view.sealed and chunk.place == Place.SEALED:
+                yield self.view.sealed.filled(chunk, self._sealed_cosines)
+            elif self.archive and chunk.place == Place.ARCHIVED:
+                yield chunk._replace(cosine=self.archive.of(chunk.chunk))
+            elif self.view.archived_turns or chunk.thread is None or chunk.place != Place.ARCHIVED:
+                yield chunk
+
+    def first_in_scope(self, ranked: Keys, count: int, scope: Scope) -> list[Found]:
+        found: list[Found] = []
+        start, size = 0, count
+        while len(found) < count and start < len(ranked):
+            keys = ranked[start : start + size].tolist()
+            found += search.chunks_in_scope(self.view.sql, keys, scope, self.vector)
+            start, size = start + size, size * 3
+        return found[:count]
+
+    def has_archived_match(self) -> bool:
+        """Whether an archived memory shares a word with the query."""
+        sql, scope = self.view.sql, self.view.scope
+        if self.first_in_scope(self.postings.in_table(chunks.ARCHIVED_WORDS), 1, scope):
+            return True
+        if not chunks.count_of_notes(sql, Place.ARCHIVED):
+            return False
+        return search.archived_note_holds(sql, self.keywords.for_notes, scope)
+
+    def _hot_pools(self, vector: bytes, size: int, scope: Scope) -> Iterator[tuple[Keys, Floats]]:
+        sql, resident = self.view.sql, self.view.resident
+        if resident and self._hot_cosines is not None:
+            only = nearest.eligible(sql, scope) if scope.filtered else None
+            yield resident.within(scope, self._hot_cosines, only)
+            return
+        for near in nearest.pools(sql, vector, scope, size, self.by_words[:size].tolist()):
+            keys = np.array([key for key, _ in near], np.int64)
+            yield keys, np.array([cosine for _, cosine in near], np.float32)
+
+    def pools(self, size: int, scope: Scope) -> Iterator[tuple[Keys, Floats]]:
+        """Near chunks with their cosines, not all in scope. The next pool is surer and slower."""
+        for keys, cosines in self._hot_pools(self.vector, size, scope) if self.vector else ():
+            if self.view.sealed and self._sealed_cosines is not None:
+                keys = np.append(keys, self.view.sealed.keys)
+                cosines = np.append(cosines, self._sealed_cosines)
+            if self.archive:
+                keys = np.append(keys, self.archive.keys)
+                cosines = np.append(cosines, self.archive.cosines)
+            yield keys, cosines
+
+    def usual_cosines(self, turns: bool) -> Floats:
+        """The query's cosines with the projects' notes or turns at large, whatever the filters."""
+        scope = Scope(projects=self.view.scope.projects, turns=turns)
+        if self.view.resident and self._hot_cosines is not None:
+            _, cosines = self.view.resident.within(scope, self._hot_cosines, None)
+        elif self.vector:
+            sample = nearest.sample(self.view.sql, self.vector, scope, _SAMPLE)
+            cosines = np.array(sample, np.float32)
+        else:
+            return np.empty(0, np.float32)
+        if self.archive and len(cosines) < _SAMPLE:
+            return np.append(cosines, self.archive.cosines)
+        return cosines
