@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-hosts test-models lint bench bench-peers picture reference clean
+.PHONY: demo test test-slow test-hosts test-models lint bench bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
 
 test: $(READY)
 	$(BIN)/pytest -q -n 2
+
+test-slow: $(READY)
+	$(BIN)/pytest -q -n 2 -m slow
 
 # make test-hosts [HOSTS="hermes claude codex opencode"]
 test-hosts: $(READY)
