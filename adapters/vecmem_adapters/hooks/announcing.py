@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,11 +16,17 @@ _MOST_NAMED = 3
 _ROOM = 90  # characters, which the titles share
 
 
+def _named(ids: Sequence[str], titles: Mapping[str, str]) -> str:
+    first = ids[:_MOST_NAMED]
+    names = ", ".join(f'"{one_line(titles[id], _ROOM // len(first))}"' for id in first)
+    return names if len(first) == len(ids) else f"{names} and {len(ids) - len(first)} more"
+
+
 def announcement(found: HotContext, home: Path) -> str:
     """Empty when nothing was recalled, or `inject_announce` is off."""
     if not (found.context and load_config(home).inject_announce):
         return ""
-    named = found.ids[:_MOST_NAMED]
-    titles = ", ".join(f'"{one_line(id, _ROOM // len(named))}"' for id in named)
-    more = f" and {len(found.ids) - len(named)} more" if len(found.ids) > len(named) else ""
-    return f"vecmem recalled {titles}{more}"
+    if not found.ids:
+        return f"vecmem offered {_named(found.offered, found.titles)}"
+    offered = f"; offered {len(found.offered)} more" if found.offered else ""
+    return f"vecmem recalled {_named(found.ids, found.titles)}{offered}"

@@ -10,6 +10,7 @@ from vecmem import HotContext, Vecmem
 from vecmem.core.notices import NoticeCode, has_code
 from vecmem_adapters.hooks.announcing import announcement
 from vecmem_adapters.hooks.deadline import Attempt
+from vecmem_adapters.hooks.loaded import loaded_in_conversation
 from vecmem_adapters.hooks.names import START
 
 MAX_BYTES = 9_999  # every host passes this much whole
@@ -48,11 +49,13 @@ def _memories(
     attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool
 ) -> HotContext:
     with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
-        found = memory.at(_text(payload, "cwd") or memory.cwd).hot_context(
+        here, session = memory.at(_text(payload, "cwd") or memory.cwd), _text(payload, "session_id")
+        found = here.hot_context(
             _prompt(payload),
-            session=_text(payload, "session_id") or None,
+            session=session or None,
             start=start,
             holding=_holding(payload),
+            loaded=loaded_in_conversation(attempt.host, here.cwd, session),
         )
     for notice in found.notices:
         if has_code(notice, NoticeCode.KEYWORD_ONLY):

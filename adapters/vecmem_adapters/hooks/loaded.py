@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterable, Iterator
 from filecmp import cmp as have_same_bytes
 from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ _CODEX_BYTES = 32 * 1024  # for all of a project's files together
 _HERMES_BYTES = 20_000  # for each file, with the smallest models
 _OFTEN_LINKED = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")
 _CODE_OR_COMMENT = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|<!--.*?-->"
-_IMPORT = r"@(?<!\S@)((?:\\ |\S)+)"
+_IMPORT = r"@(?<!\S@)((?:\\ |[^\s\0])+)"
 _ONLY_FOR_SOME_PATHS = r"---\s*\n(?:(?!---).*\n)*?paths\s*:"
 
 
@@ -163,12 +164,11 @@ def _hermes(folder: str, root: str | None) -> list[str]:
 _FINDERS = {"claude": _claude, "codex": _codex, "opencode": _opencode, "hermes": _hermes}
 
 
-def _links_and_copies(loaded: set[str], folders: list[str]) -> set[str]:
+def _copies(loaded: set[str], folders: list[str]) -> set[str]:
     """People give each host the same text under its own name, and may have imported any of them."""
     users = map(str, (homes.claude(), homes.codex(), homes.opencode()))
     others = set(_present([*folders, *users], _OFTEN_LINKED)) - loaded
-    same = {other for other in others for path in loaded if have_same_bytes(other, path, False)}
-    return same | set(map(os.path.realpath, loaded))
+    return {other for other in others for path in loaded if have_same_bytes(other, path, False)}
 
 
 def _in_other_checkouts(paths: set[str], repository: Repository) -> set[str]:
@@ -191,9 +191,19 @@ def loaded_files(host: str, cwd: str | os.PathLike[str]) -> list[str]:
     try:
         found = set(_FINDERS[host](folder, root))
         if found:
-            found |= _links_and_copies(found, _upwards(folder, root or folder))
+            found |= _copies(found, _upwards(folder, root or folder))
     except (OSError, TypeError):  # a file has just gone, or a host's setting has the wrong type
         return []
     if found and repository:
         found |= _in_other_checkouts(found, repository)
     return sorted(found)
+
+
+@lru_cache(maxsize=64)
+def _loaded_at_first(host: str, cwd: Path, session: str) -> list[str]:
+    return loaded_files(host, cwd)
+
+
+def loaded_in_conversation(host: str, cwd: Path, session: str | None) -> list[str]:
+    """A host reads them as a conversation starts, so a server need not look again at each prompt."""
+    return _loaded_at_first(host, cwd, session) if session else loaded_files(host, cwd)

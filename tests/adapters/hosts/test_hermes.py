@@ -95,6 +95,13 @@ def test_injection_follows_what_the_history_still_holds(start, memory):
     assert PORT not in hermes.ask(QUESTION)
 
 
+def test_what_was_recalled_is_printed_beside_the_answer_and_not_in_it(start, capsys):
+    assert "vecmem recalled" not in start().ask(QUESTION)
+    printed = capsys.readouterr()
+    assert printed.err.startswith("vecmem recalled")
+    assert printed.out == ""
+
+
 def test_tools_work_in_the_folder_that_is_set(start, tmp_path, monkeypatch):
     hermes = start()
     assert list(hermes.tools) == [f"vecmem_{name}" for name in TOOLS]
