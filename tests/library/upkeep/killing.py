@@ -19,7 +19,10 @@ import traceback
 import apsw
 
 import vecmem
-import vecmem.archive.files  # loaded before the forks, so that each is quick
+import vecmem.api.vecmem  # these are loaded before the forks, so that each is quick
+import vecmem.archive.files
+import vecmem.privacy.vault
+import vecmem.upkeep.pruning
 import vecmem_models.embedder  # noqa: F401
 
 
