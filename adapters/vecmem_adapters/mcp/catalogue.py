@@ -180,7 +180,8 @@ TOOLS = {
     "used": Tool(
         "Credit memories",
         "Credit the memories that really helped, so that they do not fade. Being shown in a "
-        "vecmem-memories block earns a memory nothing until you call this.",
+        "vecmem-memories block earns a memory nothing until you call this. With unhelpful, say "
+        "instead that they had nothing to do with the task, so that they stop coming for it.",
         ("ids",),
         {
             "ids": _strings("The memories' ids."),
@@ -190,6 +191,7 @@ TOOLS = {
                 "reflection: looking back on the finished task, they mattered.",
                 enum=["implicit", "reflection"],
             ),
+            "unhelpful": _field("boolean", "They were shown or offered, and did not belong."),
         },
         idempotent=False,
     ),

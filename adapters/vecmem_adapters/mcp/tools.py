@@ -76,9 +76,21 @@ def _store(memory: Vecmem, **given: Any) -> Result:
     return _stored(memory.store(**given, project=project, pinned=pinned))
 
 
+def _excerpt(hit: Hit) -> Result:
+    """What marks a hit as only part of its memory, and the way to the rest."""
+    marks = {"excerpt": "only part of this memory; call show with its id for the rest"}
+    texts, opening = pages(hit.text), hit.passage[:100]
+    page = next((number for number, text in enumerate(texts, 1) if opening in text), None)
+    return marks | _present(under=hit.headings, page=len(texts) > 1 and page)
+
+
 def _hit(hit: Hit) -> Result:
-    halves = {hit.partner.role: hit.partner.text} if hit.partner else {}
-    return _summary(hit, _cut(hit.passage, _PASSAGE)) | halves | {"relevant": hit.relevant}
+    result = _summary(hit, _cut(hit.passage, _PASSAGE))
+    if hit.excerpt or len(hit.passage) > _PASSAGE:
+        result |= _excerpt(hit)
+    if hit.partner:
+        result[hit.partner.role] = hit.partner.text
+    return result | {"relevant": hit.relevant}
 
 
 def _recall(memory: Vecmem, **given: Any) -> Result:
@@ -122,7 +134,8 @@ def _list(memory: Vecmem, limit: int = 20, **given: Any) -> Result:
 
 
 def _used(memory: Vecmem, **given: Any) -> Result:
-    return {"ids": [each.id for each in memory.used(**given)]}
+    credited = memory.used(**given)
+    return {"ids": [each.id for each in credited]} | _present(notices=credited.notices)
 
 
 def _forget(memory: Vecmem, **given: Any) -> Result:
@@ -145,7 +158,8 @@ def _hot_context(memory: Vecmem, **given: Any) -> Result:
     unread = [] if given.get("prompt") else follow(memory)
     found = memory.hot_context(**given)
     found.notices.extend(unread)
-    return {"context": found.context, "ids": found.ids} | _present(notices=found.notices)
+    block = {"context": found.context, "ids": found.ids, "offered": found.offered}
+    return block | _present(notices=found.notices)
 
 
 _ACTIONS: dict[str, Callable[..., Result]] = {

@@ -30,7 +30,9 @@ def recall(
     rerank: Annotated[
         bool, Option("Have a second model weigh the best hits; see `model add rerank`.")
     ],
-    explain: Annotated[bool, Option("Show the parts of each score.")],
+    explain: Annotated[
+        bool, Option("Show the parts of each score, and how likely the hit is to answer.")
+    ],
     **given: Any,
 ) -> Reply:
     """Find memories by meaning and by keyword.

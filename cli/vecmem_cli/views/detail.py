@@ -91,6 +91,8 @@ def detail(screen: Screen, memory: Detail) -> None:
     facts: dict[str, Part | None] = {
         "title": one_line(memory.title),
         "cues": _cues(memory.cues),
+        "learnt": _cues([cue.text for cue in memory.learnt_cues if cue.helpful]),
+        "not for": _cues([cue.text for cue in memory.learnt_cues if not cue.helpful]),
         "kind": f"{memory.kind}, importance {memory.importance:g}, emotion {memory.emotion:g},"
         f" privacy {memory.privacy}",
         "created": f"{memory.created_at:%Y-%m-%d %H:%M} UTC ({age(memory.created_at)})",

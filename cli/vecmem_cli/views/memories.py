@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from vecmem.core.records import SEALED
+from vecmem.core.records import SEALED, Privacy
+from vecmem.text.outline import TRAIL
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
-from vecmem_cli.views.words import TIER_STYLES, age, counted, day
+from vecmem_cli.views.words import TIER_STYLES, age, counted, day, quoted
 
 if TYPE_CHECKING:
-    from vecmem import Explanation, Hit, Hits, Listing, Memory
+    from vecmem import Hit, Hits, Listing, Memory
 
 _WEAK_EXCERPT = 160
 _WARNING = "bold red"
@@ -39,7 +40,7 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
 
 
 def _passage(hit: Hit) -> Iterator[Part]:
-    whole = len(hit.passage) >= len(hit.text.strip())
+    whole = not hit.excerpt
     if hit.speaker:
         yield f"{one_line(hit.speaker)}: ", "bold"
     if not (whole or hit.text.lstrip().startswith(hit.passage[:80])):
@@ -53,13 +54,30 @@ def _passage(hit: Hit) -> Iterator[Part]:
         yield " …", "dim"
 
 
-def _sum(parts: Explanation) -> str:
+def _heading(hit: Hit) -> str:
+    """What a passage stands under, unless it begins by saying so itself."""
+    heading = TRAIL.join(hit.headings) or hit.title
+    words = heading.removesuffix("…").split(TRAIL)[-1]
+    return "" if words in one_line(hit.passage, 400) else heading
+
+
+def _show_command(hit: Hit) -> str:
+    where = "--global" if hit.project is None else f"--project {quoted(hit.project)}"
+    private = " --private" if hit.privacy is Privacy.P0 else ""
+    return f"vecmem show {quoted(hit.id)} {where}{private}"
+
+
+def _sum(hit: Hit) -> str:
+    parts = hit.explanation
     names = ("meaning", "keywords", "context", "speaker", "date", "retention", "rerank", "newer")
     shown = [name for name in names if getattr(parts, name) or name in ("meaning", "keywords")]
     terms = [f"{getattr(parts, name):+.3f} {name}" for name in shown]
     cosine = "none" if parts.cosine is None else f"{parts.cosine:.3f}"
     matched = f" ({', '.join(parts.matched)})" if parts.matched else ""
-    return f"{'  '.join(terms)}\ncosine {cosine}, bm25 {parts.bm25:.3f}{matched}"
+    return (
+        f"{'  '.join(terms)}\n"
+        f"probability {hit.probability:.2f}, cosine {cosine}, bm25 {parts.bm25:.3f}{matched}"
+    )
 
 
 def _other_half(screen: Screen, hit: Hit, role: str) -> None:
@@ -99,14 +117,18 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
     )
     if hit.relevant or explain:
         _other_half(screen, hit, "question")
+        if heading := _heading(hit):
+            screen.line((one_line(heading), "bold"), indent=2)
         screen.line(*_passage(hit), indent=2)
+        if hit.excerpt:
+            screen.line((f"An excerpt; for all of it: {_show_command(hit)}", "dim"), indent=2)
         _other_half(screen, hit, "answer")
     else:
         screen.line((one_line(hit.passage, _WEAK_EXCERPT), "dim"), indent=2)
     for label, style in warnings:
         screen.line((f"! {label}", style), indent=2, hang=2)
     if explain:
-        screen.line((_sum(hit.explanation), "dim"), indent=2)
+        screen.line((_sum(hit), "dim"), indent=2)
 
 
 def hits(screen: Screen, found: Hits, explain: bool) -> None:

@@ -93,3 +93,46 @@ def test_a_spelling_that_fits_two_ids_means_neither(memory, call):
 def test_another_projects_memory_opens_by_its_project(memory, call, tmp_path):
     memory.at(make_repository(tmp_path / "shop")).store("Prices include tax.", "tax")
     assert call("show", id="tax", project="shop")["text"] == "Prices include tax."
+
+
+def test_part_of_a_checklist_is_marked_and_leads_to_the_rest(call, cli):
+    items = [
+        f"{n}. Confirm that service number {n} is healthy before going on." for n in range(1, 25)
+    ]
+    call("store", text="# Launch checklist\n\n" + "\n".join(items), id="launch")
+    [hit] = call("recall", query="launch checklist")["results"]
+    assert "show" in hit["excerpt"]
+    assert hit["under"] == ["Launch checklist"]
+    assert items[-1] in call("show", id=hit["id"])["text"]
+    out = cli("recall", "launch checklist", "--explain").out
+    assert "probability" in out
+    _, *words = out.partition("for all of it: ")[2].splitlines()[0].split()
+    assert "\n".join(items) in cli(*words).out
+
+
+def test_a_short_note_is_no_excerpt(call, cli):
+    call("store", text="Lunch is at noon.", title="Meals")
+    assert "excerpt" not in call("recall", query="lunch")["results"][0]
+    assert cli("recall", "when is lunch?").out.endswith("\n  Meals\n  Lunch is at noon.\n")
+
+
+def test_an_excerpt_names_its_page(memory, call):
+    text = "Nothing of note happened that day.\n\n" * 300 + "The quokka escaped."
+    memory.store(text, "diary")
+    [hit] = call("recall", query="quokka")["results"]
+    assert "quokka" in call("show", id="diary", page=hit["page"])["text"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "label"),
+    [("show", {"id": "port"}, "learnt"), ("used", {"ids": ["port"], "unhelpful": True}, "not for")],
+)
+def test_what_an_agent_does_with_a_note_teaches_it_a_cue(call, cli, tool, arguments, label):
+    prompt = "Which port does the staging database use?"
+    call("store", text="The staging database listens on port 5544.", id="port", cues=["psql"])
+    found = call("hot_context", prompt=prompt)
+    assert found["ids"] + found["offered"] == ["port"]
+    call(tool, **arguments)
+    out = cli("show", "port").out
+    assert f'{label:11}"{prompt}"' in out
+    assert f'{"cues":11}"psql"' in out
