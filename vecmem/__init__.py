@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Tier,
         Use,
     )
+    from vecmem.injection.glance import may_have_notes
     from vecmem.injection.hot_context import HotContext
     from vecmem.injection.reasons import Reason
     from vecmem.memories.browsing import Detail, Listing
@@ -87,6 +88,7 @@ __all__ = [
     "Usefulness",
     "Vecmem",
     "VecmemError",
+    "may_have_notes",
     "to_json",
 ]
 
@@ -102,6 +104,7 @@ _MODULES = {
     "conflicts.scanning": "Comparison",
     "conflicts.settling": "Conflict",
     "remember.handoffs": "Handoff",
+    "injection.glance": "may_have_notes",
     "injection.hot_context": "HotContext",
     "core.errors": "VecmemError",
     "memories.lifecycle": "Credited Purged",

@@ -10,6 +10,7 @@ USUAL = (
     "forgetting",
     "contradictions",
     "injection",
+    "actions",
     "capture",
     "guard",
     "privacy",

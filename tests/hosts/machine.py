@@ -10,13 +10,17 @@ import time
 from pathlib import Path
 
 from tests.conftest import EXECUTABLE, make_repository
-from tests.hosts.model import REPLY
+from tests.hosts.model import DELEGATING, REPLY
 
 PROMPT = "Which port does the staging database listen on?"
 RELEVANT = "The staging database listens on port 5544."
 UNRELATED = "The office plants are watered every Tuesday."
 PINNED = "Commit messages are written in the imperative mood."
 LEARNT = "Invoices are rounded half to even."
+ON_FILE = "Never edit `billing.py` without regenerating the invoices."
+ON_COMMAND = "Always stop the worker before `./deploy.sh`."
+ON_FAILURE = "`ledger lock is held by another process` means that cron is still at it."
+ON_ACTIONS = ON_FILE, ON_COMMAND, ON_FAILURE
 MARKER = "This text is from "
 INSTRUCTION_FILES = {
     "AGENTS.md": "",
@@ -115,6 +119,29 @@ class Machine:
         stored = {each["text"]: each["project"] for each in self.vecmem("list")["memories"]}
         assert stored[LEARNT] == "shop"
         assert self.vecmem("check")["hook_failures"] == []
+
+    def set_up_for_actions(self, host):
+        """Gives a file that has a note, and a script that has one and fails with an error that has one."""
+        for note in ON_ACTIONS:
+            self.vecmem("store", note)
+        self.set_up(f"--agents={host}")
+        error = "Error: ledger lock is held by another process"
+        script = self.write(self.project / "deploy.sh", f"#!/bin/sh\necho {error} >&2; exit $1")
+        script.chmod(0o755)
+        return str(self.write(self.project / "billing.py", "RATE = 1\n"))
+
+    def assert_action_notes_came(self, requests):
+        """After reading the file, reading it again, running the script, and seeing it fail."""
+        counts = [[request.count(note) for note in ON_ACTIONS] for request in requests]
+        assert counts == [[0, 0, 0], [1, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
+        assert self.vecmem("check")["hook_failures"] == []
+
+    def assert_subagent_gets_its_own_note(self, *command, read, delegating):
+        """The parent reads the file and makes the calls in `delegating`; its subagent reads it too."""
+        self.model.subagents_script[:] = [read]
+        requests = self.turn(*command, calls=[read, *delegating])
+        assert requests[1].count(ON_FILE) == 1
+        assert [each.count(ON_FILE) for each in requests if DELEGATING not in each] == [0, 1]
 
     def assert_knows_what_is_loaded(self, host, *command):
         """Of the instruction files that are there, the host reads just those that vecmem expects."""

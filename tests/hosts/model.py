@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 REPLY = "Understood: the canary rollout waits for the smoke tests."
+DELEGATING, DELEGATED = "Have it looked at.", "Look around."  # the two agents' prompts
 _numbers = itertools.count(1)
 
 
@@ -70,7 +71,9 @@ class _Handler(BaseHTTPRequestHandler):
         # Requests for a title or a summary offer no tools.
         if request.get("tools") or b'"additional_tools"' in raw:
             self.server.requests.append(json.dumps(request, ensure_ascii=False))
-            call = self.server.script.pop(0) if self.server.script else None
+            is_subagent = DELEGATED.encode() in raw and DELEGATING.encode() not in raw
+            script = self.server.subagents_script if is_subagent else self.server.script
+            call = script.pop(0) if script else None
             if self.server.full:
                 tokens, self.server.full = 10_000_000, False
         self.send_response(200)
@@ -93,7 +96,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.script, self.requests = [], []
+        self.script, self.subagents_script, self.requests = [], [], []
         self.full = False  # whether the next reply says that the context has overflowed
         threading.Thread(target=self.serve_forever, daemon=True).start()
 

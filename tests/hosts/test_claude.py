@@ -4,7 +4,7 @@ import pytest
 
 from tests.hosts import pinned
 from tests.hosts.machine import LEARNT, PINNED, PROMPT, RELEVANT
-from tests.hosts.model import Call
+from tests.hosts.model import DELEGATED, DELEGATING, Call
 
 pytestmark = pytest.mark.hosts
 HOST = "claude"
@@ -70,3 +70,24 @@ def test_an_oversized_index_is_denied_and_a_smaller_one_allowed(machine, claude)
     assert not index.exists()
     write(small)
     assert index.read_text() == small
+
+
+def test_notes_come_with_the_results_of_tools(machine, claude):
+    read = Call("Read", {"file_path": machine.set_up_for_actions(HOST)})
+    runs = [Call("Bash", {"command": f"./deploy.sh {code}"}) for code in (0, 3)]
+    command = *asking(claude, "Go on."), "Bash"
+    machine.assert_action_notes_came(machine.turn(*command, calls=[read, read, *runs]))
+
+
+def test_a_subagent_gets_the_note_that_its_parent_has_had(machine, claude):
+    read = Call("Read", {"file_path": machine.set_up_for_actions(HOST)})
+    task = Call("Agent", {"description": "Look", "prompt": DELEGATED, "run_in_background": False})
+    command = asking(claude, DELEGATING)
+    machine.assert_subagent_gets_its_own_note(*command, read=read, delegating=[task])
+
+
+def test_a_note_approves_nothing(machine, claude):
+    machine.set_up_for_actions(HOST)
+    run = Call("Bash", {"command": "./deploy.sh 0 > ran.txt"})
+    machine.turn(*asking(claude, "Go on."), calls=[run])
+    assert not (machine.project / "ran.txt").exists()

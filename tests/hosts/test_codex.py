@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from tests.hosts import pinned
-from tests.hosts.machine import LEARNT, PINNED, PROMPT, RELEVANT
-from tests.hosts.model import Call
+from tests.hosts.machine import LEARNT, ON_FILE, PINNED, PROMPT, RELEVANT
+from tests.hosts.model import DELEGATED, DELEGATING, Call
 
 pytestmark = pytest.mark.hosts
 HOST = "codex"
@@ -117,3 +117,28 @@ def test_check_asks_for_approval_until_the_hooks_have_it(machine, codex):
     machine.vecmem("uninstall")
     assert "vecmem" not in (machine.user / ".codex/config.toml").read_text()
     assert "vecmem" not in machine.turn(codex[0], "exec", PROMPT)[0].replace(str(machine.user), "")
+
+
+def shell(command):
+    return Call("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+
+
+def test_notes_come_with_the_results_of_tools(machine, codex):
+    machine.set_up_for_actions(HOST)
+    commands = "cat billing.py", "sed -n 1p billing.py", "./deploy.sh 0", "./deploy.sh 3"
+    machine.assert_action_notes_came(machine.turn(*codex, "Go on.", calls=map(shell, commands)))
+
+
+def test_a_patch_brings_a_note_even_where_no_transcript_is_kept(machine, codex):
+    machine.set_up_for_actions(HOST)
+    patch = "*** Begin Patch\n*** Update File: billing.py\n@@\n-RATE = 1\n+RATE = 2\n*** End Patch"
+    call = shell(f"apply_patch <<'EOF'\n{patch}\nEOF")
+    assert machine.turn(*codex, "--ephemeral", "Go on.", calls=[call])[-1].count(ON_FILE) == 1
+
+
+def test_a_subagent_gets_the_note_that_its_parent_has_had(machine, codex):
+    machine.set_up_for_actions(HOST)
+    read = shell("cat billing.py")
+    # It runs in the background, and ends with its parent.
+    calls = [Call("spawn_agent", {"message": DELEGATED}, "multi_agent_v1"), shell("sleep 15")]
+    machine.assert_subagent_gets_its_own_note(*codex, DELEGATING, read=read, delegating=calls)

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from tests.hosts import pinned
-from tests.hosts.machine import LEARNT, PINNED, PROMPT, RELEVANT
-from tests.hosts.model import Call
+from tests.hosts.machine import LEARNT, ON_FILE, PINNED, PROMPT, RELEVANT
+from tests.hosts.model import DELEGATED, DELEGATING, Call
 
 pytestmark = pytest.mark.hosts
 HOST = "hermes"
@@ -59,3 +61,26 @@ def test_the_entry_point_needs_only_to_be_enabled(machine, config):
     machine.run(hermes, "plugins", "enable", "vecmem", "--no-allow-tool-override")
 
     machine.assert_remembers(machine.turn(hermes, "chat", "-Q", "-q", PROMPT, calls=[STORE]))
+
+
+def test_notes_come_inside_the_results_of_tools(machine, config):
+    chat = pinned.hermes(), "chat", "-Q", "-q", "Go on."
+    machine.set_up_for_actions(HOST)
+    reads = [Call("read_file", {"path": "billing.py", "limit": lines}) for lines in (5, 6)]
+    runs = [Call("terminal", {"command": f"./deploy.sh {code}"}) for code in (0, 3)]
+    requests = machine.turn(*chat, calls=[*reads, *runs])
+    machine.assert_action_notes_came(requests)
+    result = json.loads(json.loads(requests[-1])["messages"][-1]["content"])
+    assert result["exit_code"] == 3
+
+    resumed = machine.turn(*chat, "--continue", calls=reads[:1])[-1]
+    assert resumed.count(ON_FILE) == 1
+
+
+def test_a_subagent_gets_the_note_that_its_parent_has_had(machine, config):
+    machine.set_up_for_actions(HOST)
+    chat = pinned.hermes(), "chat", "-Q", "-q", DELEGATING
+    read = Call("read_file", {"path": "billing.py"})
+    # It runs in the background, and ends with its parent.
+    calls = [Call("delegate_task", {"goal": DELEGATED}), Call("terminal", {"command": "sleep 15"})]
+    machine.assert_subagent_gets_its_own_note(*chat, read=read, delegating=calls)

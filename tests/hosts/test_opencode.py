@@ -4,8 +4,8 @@ import re
 import pytest
 
 from tests.hosts import pinned
-from tests.hosts.machine import LEARNT, PINNED, PROMPT, RELEVANT
-from tests.hosts.model import REPLY, Call
+from tests.hosts.machine import LEARNT, ON_FILE, PINNED, PROMPT, RELEVANT
+from tests.hosts.model import DELEGATED, DELEGATING, REPLY, Call
 
 pytestmark = pytest.mark.hosts
 HOST = "opencode"
@@ -68,3 +68,20 @@ def test_an_oversized_index_is_denied_and_a_smaller_one_allowed(machine, opencod
     requests = machine.turn(*opencode, "Save your notes.", calls=calls)
     assert re.search(r"250 lines.{0,80}190", requests[-1])
     assert index.read_text() == small
+
+
+def test_notes_come_with_the_results_of_tools(machine, opencode):
+    read = Call("read", {"filePath": machine.set_up_for_actions(HOST)})
+    runs = [
+        Call("bash", {"command": f"./deploy.sh {code}", "description": "Run"}) for code in (0, 3)
+    ]
+    machine.assert_action_notes_came(machine.turn(*opencode, "Go on.", calls=[read, read, *runs]))
+
+    resumed = machine.turn(*opencode, "--continue", "Go on.", calls=[read])[-1]
+    assert resumed.count(ON_FILE) == 1
+
+
+def test_a_subagent_gets_the_note_that_its_parent_has_had(machine, opencode):
+    read = Call("read", {"filePath": machine.set_up_for_actions(HOST)})
+    task = Call("task", {"description": "Look", "prompt": DELEGATED, "subagent_type": "general"})
+    machine.assert_subagent_gets_its_own_note(*opencode, DELEGATING, read=read, delegating=[task])

@@ -28,19 +28,31 @@ class Agents(Base):
         max_bytes: int | None = None,
         loaded: Iterable[PathLike] = (),
         explain: bool = False,
+        files: Iterable[PathLike] | None = None,
+        command: str | None = None,
+        failure: str | None = None,
     ) -> HotContext:
         """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
 
         A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
         still has. `start=True` with a prompt gives both parts. Nothing is taken from the
         files that the host has `loaded` itself.
+
+        For an action, give the `files` that the agent has read or changed, the `command` that
+        it has run, or the output of its `failure`. That loads no model.
         """
         from vecmem.injection.hot_context import hot_context
 
-        start = prompt is None if start is None else start
+        action = None
+        if (files, command, failure) != (None, None, None):
+            from vecmem.injection.action_notes import checked_action
+
+            action = checked_action(self.cwd, files, command, failure)
+        start = (prompt is None and action is None) if start is None else start
         return hot_context(
             self._workspace,
             prompt,
+            action=action,
             session=session,
             start=start,
             holding=holding,

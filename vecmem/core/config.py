@@ -46,6 +46,7 @@ class Config(NamedTuple):
     follow_imports: bool = True
     inject_mode: str = "balanced"
     learn_cues: bool = True
+    inject_for_actions: bool = True
 
 
 _CHOICES = {"inject_mode": ("quiet", "balanced", "eager")}

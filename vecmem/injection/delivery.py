@@ -38,6 +38,7 @@ class Pick:
     asked: bool = False  # for a prompt or an action, and not for a conversation's start
     probability: float | None = None
     handoff: bool = False
+    why: str = ""  # for an action
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from vecmem.store.database import Sql
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from vecmem.injection.actions import Action
     from vecmem.injection.prompts import Weighed
     from vecmem.injection.reasons import Reason
 
@@ -77,6 +78,7 @@ def hot_context(
     workspace: Workspace,
     prompt: str | None,
     *,
+    action: Action | None,
     session: str | None,
     start: bool,
     holding: Iterable[str] | None,
@@ -96,6 +98,10 @@ def hot_context(
         from vecmem.recall.ranking import ready_model
 
         ready_model(workspace, [], CATCH_UP, download=False)
+    if action:
+        from vecmem.injection import action_notes
+
+        action_notes.catch_up(workspace)
 
     with workspace.db.read() as sql:
         conversation = Conversation(
@@ -105,10 +111,13 @@ def hot_context(
             weigh(sql, workspace, prompt, conversation, notices) if prompt else []
         )
         picks = [each.pick for each in weighed if each.pick]
+        if action and config.inject_for_actions:
+            picks = action_notes.choose(sql, action, conversation) + picks
         if start:
             picks = _with_start(sql, workspace, conversation, picks)
         block, delivered = conversation.block(sql, picks, limit, max_bytes)
-    conversation.save(Occasion.PROMPT if prompt else Occasion.START, block, delivered, prompt)
+    occasion = Occasion.PROMPT if prompt else Occasion.ACTION if action else Occasion.START
+    conversation.save(occasion, block, delivered, prompt)
 
     found = HotContext(block, [each.memory.id for each in delivered if each.pick.shown], notices)
     found.offered = [each.memory.id for each in delivered if not each.pick.shown]

@@ -29,7 +29,7 @@ class Reason:
 def _unweighed(each: Delivered) -> Reason:
     why = "it was used lately"
     if each.pick.asked:
-        why = "it is about this action"
+        why = each.pick.why
     elif each.pick.handoff:
         why = "it is the last conversation's handoff"
     elif each.memory.pinned:

@@ -67,6 +67,12 @@ def _names_something(message: str) -> bool:
     return any((name or symbol).lower() not in _STOCK_NAMES for name, symbol in quoted)
 
 
+def _gist(message: str) -> str:
+    """Without the advice or the remark in brackets that follows, which people leave out."""
+    gist = re.split(r"(?<=\S)\. | [(\[][^()\[\]]*[)\]]$", message)[0]
+    return gist if len(gist.split()) > SHORTEST_QUOTE else message
+
+
 def _place(output: str) -> str | None:
     """The innermost frame, which Python prints last and the others first."""
     frames = re.findall(_FRAME, output)
@@ -82,14 +88,16 @@ def errors_in(output: str) -> list[Error]:
     labelled: dict[str, Error] = {}
     others: dict[str, Error] = {}
     for line in reversed(lines):
-        if labels := list(re.finditer(_LABEL, line)):
-            message = line[labels[0].end() :]
-            stock = labels[0][1] in _STOCK and not _names_something(message)
+        if line.endswith(":"):  # it only announces what follows
+            continue
+        if label := re.search(_LABEL, line):
+            message = _gist(line[label.end() :])
+            stock = label[1] in _STOCK and not _names_something(message)
             if message not in labelled and len(labelled) < _MOST_ERRORS:
                 place = _place("\n".join(lines)) if stock else None
                 labelled[message] = Error(message, plain_words(line), stock, place)
         elif re.search(_COMPLAINT, line) or codes(line):
             message = re.sub(r"^(?:\S+: ?)+", "", line)  # who says so: `bash: line:`, `a.go:3:`
-            message = message if len(message.split()) > SHORTEST_QUOTE else line
+            message = _gist(message if len(message.split()) > SHORTEST_QUOTE else line)
             others.setdefault(message, Error(message, plain_words(line), False, None))
     return [*labelled.values(), *others.values()][:_MOST_ERRORS]

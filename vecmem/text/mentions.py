@@ -30,6 +30,7 @@ from vecmem.text.triggers import (
     Trigger,
     command_key,
     glob_key,
+    path_key,
     quote_key,
     symbol_key,
 )
@@ -100,9 +101,9 @@ def _path(text: str) -> Iterator[_Named]:
             if len(fixed) > 1 or re.fullmatch(r"\*[\w.-]+\.\w+", name):
                 yield glob_key(path), GLOB, f"{path}**" if path.endswith("/") else path
         elif not path.endswith("/") and re.fullmatch(_FILE_NAME, name):
-            yield name, FILE, path
+            yield path_key(path), FILE, path
         elif "/" in path.strip("/"):
-            yield name, FOLDER, path.rstrip("/")
+            yield path_key(path), FOLDER, path.rstrip("/")
 
 
 def _paths(statement: str) -> Iterator[_Named]:
@@ -239,8 +240,7 @@ def _in_text(text: str) -> Iterator[Trigger]:
 
 def _in_cue(cue: str) -> Iterator[_Named]:
     """A cue does not say what it is, so it is filed as all that it could be."""
-    is_one_word = len(re.sub(r"\{[^{}]*\}", "", cue).split()) == 1
-    if is_one_word or ("/" in cue and not re.match(r"\S+ -|[^/]+ ", cue)):
+    if "/" in cue or len(re.sub(r"\{[^{}]*\}", "", cue).split()) == 1:
         for path in globs.alternatives(cue):
             glob = re.sub(r"^\./", "/", path)
             if any(map(str.isalnum, glob)) and not glob.startswith("!"):

@@ -7,6 +7,7 @@ a program and its subcommand. Its `pattern` then says exactly what it covers.
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from vecmem.text import globs
@@ -37,6 +38,11 @@ def symbol_key(name: str) -> str:
     return "=" + re.sub("[_-]", "", stem).lower()
 
 
+def path_key(path: str) -> str:
+    """Its last two names, since the last alone may be as common as `index.ts`."""
+    return "/".join(path.rstrip("/").split("/")[-2:])
+
+
 def glob_key(glob: str) -> str:
     """The last name in it that is fixed, or else its extension."""
     parts = glob.split("/")
@@ -60,6 +66,7 @@ def path_keys(path: str) -> set[str]:
     names = path.split("/")
     return {
         *names,
+        *map("/".join, pairwise(names)),
         *sorts(path),
         symbol_key(names[-1]),
         f"*.{names[-1].rpartition('.')[2]}",

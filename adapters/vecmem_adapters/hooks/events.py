@@ -7,7 +7,7 @@ from __future__ import annotations
 import json
 
 from vecmem_adapters.hooks.deadline import Attempt
-from vecmem_adapters.hooks.names import HOSTS, PROMPT, START, STOP, TOOL
+from vecmem_adapters.hooks.names import DONE, FAILED, HOSTS, PROMPT, START, STOP, TOOL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> 
         return ""
     notified = payload.get("type") == "agent-turn-complete"
     event = STOP if notified else payload.get("hook_event_name")
-    if event not in (START, PROMPT, TOOL, STOP):
+    if event not in (START, PROMPT, TOOL, DONE, FAILED, STOP):
         return ""  # no fault: Grok Build, for one, runs Claude's hooks with payloads of its own
     attempt.event = event
     if event == TOOL:
@@ -36,9 +36,14 @@ def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> 
 
         on_turn_end(attempt.host, payload, attempt.home)
         return ""
-    from vecmem_adapters.hooks.injection import injection
+    if event in (DONE, FAILED):
+        from vecmem_adapters.hooks.actions import notes
 
-    context, announcement = injection(attempt, payload, memory)
+        context, announcement = notes(attempt, payload, memory)
+    else:
+        from vecmem_adapters.hooks.injection import injection
+
+        context, announcement = injection(attempt, payload, memory)
     return _output(event, announcement, additionalContext=context) if context else ""
 
 

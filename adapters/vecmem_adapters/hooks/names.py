@@ -2,3 +2,4 @@
 
 HOSTS = ("claude", "codex", "hermes", "opencode")
 START, PROMPT, TOOL, STOP = "SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"
+DONE, FAILED = "PostToolUse", "PostToolUseFailure"

@@ -1,6 +1,6 @@
 """`vecmem hook HOST`: one event in, at most one line of JSON out, and never a failure.
 
-The guard and capture run on every write and every turn, so all imports here wait for their need.
+It may run after every call of a tool, so all imports here wait for their need.
 """
 
 from __future__ import annotations

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,38 @@ DESCRIPTION = "Local long-term memory for coding agents."
 _TIMEOUT_SECONDS = 30  # the host's own limit, behind hook_deadline_seconds
 
 
-def _hooks(host: str, home: Path, server: str, guarded: str | None) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Actions:
+    """The `events` that follow a call of these `tools`, and the `fields` of them that vecmem needs.
+
+    A field's value is the path of its placeholder.
+    """
+
+    events: Sequence[str]
+    tools: str
+    fields: Mapping[str, str]
+
+
+def _hooks(
+    host: str, home: Path, server: str, actions: Actions, guarded: str | None
+) -> dict[str, Any]:
     def group(**handler: Any) -> dict[str, Any]:
         return {"hooks": [handler | {"timeout": _TIMEOUT_SECONDS}]}
 
+    def warm(*names: str, **others: str) -> dict[str, Any]:
+        """As a tool call, so that no process starts and a prompt finds the model already loaded."""
+        paths = {name: name for name in (*names, "session_id", "cwd")} | others
+        fields = {name: f"${{{path}}}" for name, path in paths.items()}
+        return group(
+            type="mcp_tool", server=server, tool="hot_context", input={"host": host} | fields
+        )
+
     process = group(type="command", command=shlex.join(launch.command(home, "hook", host)))
-    fields = {name: f"${{{name}}}" for name in ("prompt", "session_id", "cwd")}
-    # As a tool call, so that each prompt finds the model already loaded.
-    warm = group(type="mcp_tool", server=server, tool="hot_context", input={"host": host} | fields)
-    hooks = {START: [process], PROMPT: [warm], STOP: [process]}
-    return hooks | ({TOOL: [{"matcher": guarded} | process]} if guarded else {})
+    hooks = {START: [process], PROMPT: [warm("prompt")], STOP: [process]}
+    if guarded:
+        hooks[TOOL] = [{"matcher": guarded} | process]
+    after_call = warm("hook_event_name", "tool_name", "tool_input", **actions.fields)
+    return hooks | {event: [{"matcher": actions.tools} | after_call] for event in actions.events}
 
 
 def plugin(
@@ -34,6 +57,7 @@ def plugin(
     home: Path,
     *,
     server: str,
+    actions: Actions,
     guarded: str | None = None,
     variables: Sequence[str] = (),
 ) -> list[Edit]:
@@ -51,7 +75,7 @@ def plugin(
         own_json(
             folder / "hooks/hooks.json",
             "hooks",
-            {"description": f"{MARK}.", "hooks": _hooks(host, home, server, guarded)},
+            {"description": f"{MARK}.", "hooks": _hooks(host, home, server, actions, guarded)},
         ),
         own_json(folder / ".claude-plugin/plugin.json", "plugin", manifest),
     ]

@@ -14,7 +14,7 @@ from vecmem.core.jsonable import dumps
 from vecmem.text.defusing import all_defused
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
-from vecmem_adapters.hooks.names import PROMPT, STOP
+from vecmem_adapters.hooks.names import PROMPT, START
 from vecmem_adapters.machine.failures import cause_of
 from vecmem_adapters.mcp import tools
 from vecmem_adapters.mcp.catalogue import INSTRUCTIONS, TOOLS
@@ -87,7 +87,10 @@ class Server:
             return self._hook(params.get("host"), _object(params, "payload"), params.get("failure"))
         if is_hook(method, params):
             arguments = params["arguments"]
-            return self._hook(arguments["host"], arguments | {"hook_event_name": PROMPT})
+            # Codex tells that a subagent is calling only by this.
+            thread = _object(params, "_meta").get("threadId")
+            agent = {"agent_id": thread} if thread and thread != arguments.get("session_id") else {}
+            return self._hook(arguments["host"], {"hook_event_name": PROMPT} | agent | arguments)
         if method == "tools/call":
             return self._call(params)
         raise Refusal(UNKNOWN_METHOD, f"unknown method {quoted(method)}")
@@ -113,7 +116,7 @@ class Server:
             attempt.failed(str(earlier_failure))
 
         def work() -> str:
-            if event != STOP:
+            if event in (START, PROMPT):
                 self._warm.wait()
             # A late answer would mark memories as shown, though nobody will see them.
             return "" if attempt.abandoned else respond(attempt, payload, self._memory)

@@ -15,8 +15,16 @@ def hot_context(
     *,
     prompt: Annotated[
         str | None,
-        Option("The user's prompt, or - for stdin. Without it: a conversation's start.", "TEXT"),
+        Option(
+            "The user's prompt, or - for stdin. With no prompt or action: a conversation's start.",
+            "TEXT",
+        ),
     ],
+    file: Annotated[
+        list[str] | None, Option("A file that the agent has read or changed. Repeatable.", "PATH")
+    ],
+    command: Annotated[str | None, Option("A command line that it has run.", "TEXT")],
+    failure: Annotated[str | None, Option("A failed command's output, or - for stdin.", "TEXT")],
     session: Annotated[str | None, Option("The conversation, which is shown nothing twice.", "ID")],
     compacted: Annotated[bool, Option("The conversation has lost what it was shown.")],
     limit: Annotated[int | None, Option("The most memories; otherwise inject_max_memories.", "N")],
@@ -31,10 +39,12 @@ def hot_context(
       vecmem hot-context
       vecmem hot-context --prompt "deploy to staging" --session 42
       vecmem hot-context --prompt "ship it" --explain
+      vecmem hot-context --file src/db.py --command "pnpm test"
     """
     from vecmem_adapters.capture.following import follow
 
-    unread = [] if prompt else follow(shell.memory)
+    is_action = bool(file) or command is not None or failure is not None
+    unread = [] if prompt or is_action else follow(shell.memory)
     found = shell.memory.hot_context(
         prompt and text_or_stdin(prompt),
         session=session,
@@ -42,6 +52,9 @@ def hot_context(
         limit=limit,
         max_bytes=max_bytes,
         explain=explain,
+        files=file or None,
+        command=command,
+        failure=failure and text_or_stdin(failure),
     )
     found.notices.extend(unread)
 

@@ -154,3 +154,20 @@ def test_hermes_goes_on_without_vecmem(start, command):
     set_command(command)
     hermes = start()
     assert (hermes.tools, hermes.ask(QUESTION)) == ({}, "")
+
+
+def test_a_note_joins_a_tools_json_and_is_held_over_the_next_prompt(start, memory):
+    memory.store("Never edit `billing.py` by hand.")
+    hermes = start()
+
+    def read(result):
+        call = {"tool_name": "read_file", "args": {"path": "billing.py"}, "session_id": "one"}
+        return hermes.hooks["transform_tool_result"](**call, result=result)
+
+    assert read("not JSON") is None
+    answer = read('{"content": "RATE = 1"}')
+    assert json.loads(answer)["content"] == "RATE = 1"
+    assert "Never edit" in json.loads(answer)["vecmem"]
+    hermes.history.append({"role": "tool", "content": answer})
+    hermes.ask("Go on.")
+    assert read("{}") is None

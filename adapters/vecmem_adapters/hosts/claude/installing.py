@@ -5,12 +5,18 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from vecmem_adapters.hooks.names import DONE, FAILED
 from vecmem_adapters.hosts import bundle
 from vecmem_adapters.install.edits import Edit, Host
 from vecmem_adapters.install.settings import look_up
 from vecmem_adapters.machine import homes
 
 _PLUGIN = "vecmem@skills-dir"
+_ACTIONS = bundle.Actions(
+    events=(DONE, FAILED),
+    tools="Read|Write|Edit|MultiEdit|NotebookEdit|Bash",
+    fields={"tool_response": "tool_response.stdout", "error": "error", "agent_id": "agent_id"},
+)
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
@@ -19,6 +25,7 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
         "claude",
         home,
         server="plugin:vecmem:vecmem",
+        actions=_ACTIONS,
         guarded="Write|Edit|MultiEdit",
     )
 

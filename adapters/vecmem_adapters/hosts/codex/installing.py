@@ -5,6 +5,7 @@ from __future__ import annotations
 import tomllib
 from pathlib import Path
 
+from vecmem_adapters.hooks.names import DONE
 from vecmem_adapters.hosts import bundle
 from vecmem_adapters.install.edits import Edit, Host, Unusable, managed_block, own_json
 from vecmem_adapters.install.settings import Table, drop, look_up, put, table, toml_edit
@@ -22,6 +23,12 @@ _PASSED_ON = (
     "VECMEM_MODEL",
     "VECMEM_KEY",
     "DBUS_SESSION_BUS_ADDRESS",
+)
+# Only fields that every such event has: Codex fails a hook that names one which is absent.
+_ACTIONS = bundle.Actions(
+    events=(DONE,),
+    tools="Bash|apply_patch",
+    fields={name: name for name in ("tool_response", "tool_use_id", "transcript_path")},
 )
 _SANDBOX, _ROOTS = "sandbox_workspace_write", "writable_roots"
 # An approval lapses when any file of the plugin changes.
@@ -77,7 +84,9 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
         *(
             edit
             for copy in copies
-            for edit in bundle.plugin(copy, "codex", home, server="vecmem", variables=_PASSED_ON)
+            for edit in bundle.plugin(
+                copy, "codex", home, server="vecmem", actions=_ACTIONS, variables=_PASSED_ON
+            )
         ),
         own_json(market / ".claude-plugin/marketplace.json", "marketplace", listing),
         managed_block(folder / "AGENTS.md", "when to use memory", rules),

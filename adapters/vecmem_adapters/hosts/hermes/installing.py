@@ -19,7 +19,7 @@ name: vecmem
 version: "{__version__}"
 description: {DESCRIPTION}
 kind: standalone
-provides_hooks: [pre_llm_call, post_llm_call]
+provides_hooks: [pre_llm_call, post_llm_call, transform_tool_result]
 """
 
 

@@ -28,6 +28,7 @@ Json = dict[str, Any]
 # The child keeps hook_deadline_seconds itself; these are for a child that has stopped answering.
 START_SECONDS, HOOK_SECONDS, TOOL_SECONDS = 15, 27, 120
 _FENCE = "<vecmem-memories>"
+_ACTION_TOOLS = ("read_file", "write_file", "patch", "terminal")
 _log = logging.getLogger("vecmem")
 
 
@@ -166,23 +167,36 @@ class Plugin:
         # With an image the message is a list, and Hermes would drop the context unseen.
         if not isinstance(prompt, str) or _is_review():
             return None
-        sent = (
-            message.get("api_content") or message.get("content")
-            for message in turn.get("conversation_history") or ()
-            if isinstance(message, dict) and message.get("role") == "user"
-        )
-        held = [
-            text[text.find(_FENCE) :] for text in sent if isinstance(text, str) and _FENCE in text
-        ]
+        held = _blocks_in(turn, "user")
+        # In a tool's result, a block stands inside JSON.
+        blocks = held + [text.replace("\\n", "\n") for text in _blocks_in(turn, "tool")]
         # There is no compaction event, but a compaction leaves fewer blocks in the history.
         start = len(held) < self._blocks.get(session, 1)
         answer = self._hook(
             "UserPromptSubmit",
-            {"session_id": session, "prompt": prompt, "start": start, "held": "\n".join(held)},
+            {"session_id": session, "prompt": prompt, "start": start, "held": "\n".join(blocks)},
         )
         context = _announced(answer)
         self._blocks[session] = len(held) + (_FENCE in context)
         return {"context": context} if context else None
+
+    def after_tool(self, **call: Any) -> str | None:
+        """The result with the notes under a key of their own, since Hermes goes on to parse it."""
+        if call.get("tool_name") not in _ACTION_TOOLS or _is_review():
+            return None
+        try:
+            result = json.loads(call["result"])
+            output, failed = result.get("output"), result.get("exit_code")
+        except (KeyError, TypeError, ValueError, AttributeError):
+            return None
+        payload = {
+            "session_id": call.get("session_id"),
+            "tool_name": call["tool_name"],
+            "tool_input": call.get("args"),
+            "error" if failed else "tool_response": output,
+        }
+        context = _announced(self._hook("PostToolUseFailure" if failed else "PostToolUse", payload))
+        return json.dumps(result | {"vecmem": context}, ensure_ascii=False) if context else None
 
     def after_turn(self, **turn: Any) -> None:
         if turn.get("platform") != "subagent" and not _is_review():
@@ -192,6 +206,15 @@ class Plugin:
                     part["text"] for part in parts if isinstance(part, dict) and part.get("text")
                 )
             self._hook("Stop", turn)
+
+
+def _blocks_in(turn: Json, role: str) -> list[str]:
+    sent = (
+        message.get("api_content") or message.get("content")
+        for message in turn.get("conversation_history") or ()
+        if isinstance(message, dict) and message.get("role") == role
+    )
+    return [text[text.find(_FENCE) :] for text in sent if isinstance(text, str) and _FENCE in text]
 
 
 def _announced(answer: str) -> str:
@@ -215,6 +238,7 @@ def register(ctx: Any) -> None:
     atexit.register(plugin.close)
     ctx.register_hook("pre_llm_call", plugin.before_turn)
     ctx.register_hook("post_llm_call", plugin.after_turn)
+    ctx.register_hook("transform_tool_result", plugin.after_tool)
     here = Path(__file__).parent
     for skill in (here / "skills/vecmem/SKILL.md", here.parent / "skill/SKILL.md"):
         if skill.is_file():

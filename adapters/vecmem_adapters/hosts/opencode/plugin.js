@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 
 const VECMEM = { program: ["vecmem"], options: [] };
 const GUARDED = new Set(["write", "edit", "memory_save"]);
+const ACTIONS = new Set(["read", "write", "edit", "multiedit", "patch", "apply_patch", "bash"]);
 const FENCE = "<vecmem-memories>";
 const TIMEOUT_MS = 30000; // behind the hook's own hook_deadline_seconds
 
@@ -43,7 +44,9 @@ async function standing(client, id) {
     const summary = messages.findLastIndex(({ info }) => info.summary === true);
     const parts = messages.slice(summary + 1).flatMap((message) => message.parts);
     const blocks = parts.filter((part) => part.synthetic && part.text?.includes(FENCE));
-    return { start: !blocks.length, held: blocks.map((part) => part.text).join("\n") };
+    const results = parts.map((part) => part.state?.output).filter((text) => text?.includes?.(FENCE));
+    const held = [...blocks.map((part) => part.text), ...results].join("\n");
+    return { start: !blocks.length, held };
   } catch {
     return { start: true };
   }
@@ -92,6 +95,22 @@ export const Vecmem = async ({ client, directory }) => {
       if (!GUARDED.has(tool)) return;
       const answer = await ask({ hook_event_name: "PreToolUse", tool, args, cwd: directory });
       if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
+    },
+
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (!ACTIONS.has(tool) || typeof result?.output !== "string") return;
+      const failed = Boolean(result.metadata?.exit);
+      const { additionalContext, systemMessage } = await ask({
+        hook_event_name: failed ? "PostToolUseFailure" : "PostToolUse",
+        session_id: sessionID,
+        cwd: directory,
+        tool_name: tool,
+        tool_input: args,
+        [failed ? "error" : "tool_response"]: tool === "bash" ? result.output : "",
+      });
+      if (!additionalContext) return;
+      announce(client, systemMessage);
+      result.output += `\n\n${additionalContext}`;
     },
   };
 };
