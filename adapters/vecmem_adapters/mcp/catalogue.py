@@ -238,11 +238,14 @@ TOOLS = {
     "hot_context": Tool(
         "Memories for now",
         "A short block of the pinned and recently used memories, or with a prompt the ones "
-        "relevant to it. Call it at the start of a conversation that was given no "
-        "vecmem-memories block. This is not a use.",
+        "relevant to it, or with files, a command or a failure the notes about exactly those. Call "
+        "it at the start of a conversation that was given no vecmem-memories block. This is not a use.",
         (),
         {
             "prompt": _field("string", "What the user has just asked."),
+            "files": _strings("Paths that you are reading or changing."),
+            "command": _field("string", "A shell command that you are running."),
+            "failure": _field("string", "The output of a command that has failed."),
             "session": _field("string", "The conversation's id, so that nothing is repeated."),
         },
         idempotent=False,  # it records what it gave, and does not give a session that again

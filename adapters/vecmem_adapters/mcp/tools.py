@@ -156,7 +156,8 @@ def _status(memory: Vecmem) -> Result:
 
 def _hot_context(memory: Vecmem, **given: Any) -> Result:
     unread = [] if given.get("prompt") else follow(memory)
-    found = memory.hot_context(**given)
+    # Models spell out empty arguments, and an empty action would keep the start's block away.
+    found = memory.hot_context(**_present(**given))
     found.notices.extend(unread)
     block = {"context": found.context, "ids": found.ids, "offered": found.offered}
     return block | _present(notices=found.notices)

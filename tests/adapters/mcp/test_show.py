@@ -136,3 +136,12 @@ def test_what_an_agent_does_with_a_note_teaches_it_a_cue(call, cli, tool, argume
     out = cli("show", "port").out
     assert f'{label:11}"{prompt}"' in out
     assert f'{"cues":11}"psql"' in out
+
+
+def test_an_agent_can_ask_for_the_notes_on_an_action(call):
+    call("store", text="Never edit one that has shipped.", id="sql", cues=["migrations/*.sql"])
+    call("store", text="Tag the commit first.", id="release", cues=["make release"])
+    call("store", text="Be brief.", id="brief", pinned=True)
+    assert call("hot_context", files=["migrations/001.sql"])["ids"] == ["sql"]
+    assert call("hot_context", command="make release", failure="")["ids"] == ["release"]
+    assert call("hot_context", prompt="", files=[], command="")["ids"] == ["brief"]
