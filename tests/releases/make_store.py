@@ -28,6 +28,7 @@ LONG_AGO, NOW = "2025-06-01T00:00:00+00:00", "2026-06-01T00:00:00+00:00"
 ROOT = Path("/tmp/vecmem-fixture")
 PURGED = {"Purged words.": {}, "The xylophrax hums.": {"privacy": "P1"}}
 SESSION, PINNED = "a conversation", "Commit messages are imperative."
+HAS_CUES = "cues" in inspect.signature(Vecmem.store).parameters  # from schema 2 on
 # Each query's first hit. The answers of the long ones are in their last passages.
 QUERIES = {
     "alpaca pasture": "cold",
@@ -105,9 +106,11 @@ def _notes(memory):
     memory.store("No id.")
     memory.used("code", "reflection")
     memory.used("long-hot")
-    if "cues" in inspect.signature(memory.store).parameters:
+    if HAS_CUES:
         memory.store("Run make dist.", "cued", title="Releasing", cues=["ship it", "dist/*"])
         memory.store("Ask for Ilse.", "cued-sealed", privacy="P1", title="Bank", cues=["loan"])
+        assert "cued" in memory.hot_context("ship it today, please").ids
+        assert memory.used("cued").learnt
 
 
 def _turns(memory):
@@ -151,9 +154,9 @@ def read(memory):
         for forgotten in (False, True)
         for each in memory.list(all_projects=True, history=True, forgotten=forgotten, private=True)
     ]
-    found = {}
+    found, unopened = {}, {"opened": False} if HAS_CUES else {}  # or reading would teach cues
     for each in listed:
-        fields = to_json(memory.show(each.id, project=each.project, private=True))
+        fields = to_json(memory.show(each.id, project=each.project, private=True, **unopened))
         for name in ("curve", "file_state", "before", "after"):  # these depend on other things
             fields.pop(name, None)
         found[f"memory {each.project}/{each.id}"] = fields

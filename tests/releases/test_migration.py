@@ -232,6 +232,7 @@ def test_the_migration_killed_at_every_step(left, release):
     assert set(versions) == {1, len(schema.MIGRATIONS)}
 
 
+@pytest.mark.slow
 def test_cutting_anew_killed_at_every_step(left, release):
     states = set()
     two_batches = f"exec('import {reindexing.__name__} as module; module.BATCH = 20')"
