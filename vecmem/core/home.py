@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError, from_os_error
 
 DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
+SPOOL = "spool"  # turns that wait to be stored
+_KEPT_COPIES = ("before-*", "damaged-*", "*.zip")
 
 
 def resolve_home(home: str | os.PathLike[str] | None = None) -> Path:
@@ -27,6 +29,25 @@ def make_folder(path: Path) -> Path:
     except OSError as error:
         raise from_os_error(error) from error
     return path
+
+
+def close_to_others(home: Path) -> None:
+    """Make the store its owner's alone, in a folder that others may enter.
+
+    SQLite makes a database readable by all, and gives its WAL the database's mode.
+    """
+    with suppress(OSError):  # a read-only disk, or another user's file
+        if os.name != "nt" and (home / DATABASE).stat().st_mode & 0o077:
+            # The database comes last, since its mode is what tells that this was done.
+            found = [*home.glob(f"{DATABASE}-*"), *home.glob(ARCHIVE), *home.glob(f"{ARCHIVE}/*")]
+            for path in (*found, home / DATABASE):
+                with suppress(FileNotFoundError):
+                    path.chmod(path.stat().st_mode & 0o700)
+
+
+def kept_copies(home: Path) -> list[Path]:
+    """The whole copies of the store that lie in the home: files, and folders of files."""
+    return sorted({path for pattern in _KEPT_COPIES for path in home.glob(pattern)})
 
 
 def unused_path(folder: Path, stem: str, suffix: str) -> Path:
@@ -50,7 +71,7 @@ def sync(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o600) -> Iterator[Path]:
+def replacing(path: Path, mode: int = 0o600, *, keep_mode: bool = True) -> Iterator[Path]:
     """Yield a draft that takes the place of `path` only once it is whole and on disk."""
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
@@ -59,7 +80,7 @@ def replacing(path: Path, mode: int = 0o600) -> Iterator[Path]:
         try:
             yield draft
             sync(draft)
-            if target.exists():
+            if keep_mode and target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
             sync(target.parent)

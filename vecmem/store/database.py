@@ -13,6 +13,7 @@ from typing import Any
 import apsw
 
 from vecmem.core.errors import VecmemError
+from vecmem.core.home import close_to_others
 from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain, insist
 from vecmem.store import schema
 
@@ -131,6 +132,7 @@ class Database:
     def _open(self) -> Sql:
         sql = connect(self.path)
         try:
+            close_to_others(self.path.parent)
             migrate(sql, self.path, self.wait)
             sql.execute(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;"

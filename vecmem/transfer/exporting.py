@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TextIO
 
 from vecmem.archive.unpacking import read_vectors
 from vecmem.core.clock import moment
+from vecmem.core.drafts import draft_of
 from vecmem.core.errors import invalid
-from vecmem.core.home import replacing
 from vecmem.core.jsonable import dumps
 from vecmem.core.records import CURRENT, TEXT_ROLES, Privacy, ProjectChoice
 from vecmem.privacy.keyslot import locked_notice
@@ -212,8 +212,10 @@ def export(workspace: Workspace, target: Path | TextIO, choices: Choices) -> Exp
     if target.is_dir():
         raise invalid(f"{target} is a folder", "name a file, such as memories.jsonl")
     special = target.exists() and not target.is_file()  # a pipe or a device cannot be replaced
+    for_others = choices.share and not choices.include_sensitive
+    draft = draft_of(workspace.home, target, keep_mode=for_others)
     with (
-        nullcontext(target) if special else replacing(target) as path,
+        nullcontext(target) if special else draft as path,
         path.open("w", encoding="utf-8", newline="\n") as file,
     ):
         _write(records, file)

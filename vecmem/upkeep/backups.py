@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from vecmem.archive import folder
 from vecmem.core import clock
-from vecmem.core.errors import VecmemError, from_os_error
-from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, replacing, sync, unused_path
+from vecmem.core.drafts import draft_of, scratch_folder
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, sync, unused_path
 from vecmem.store import copying, memories
 from vecmem.workspace.own_files import refuse_own_files
 from vecmem.workspace.workspace import Workspace
@@ -30,23 +28,16 @@ class Backup(NamedTuple):
     notices: list[str]
 
 
-@contextmanager
-def _scratch(home: Path, prefix: str) -> Iterator[Path]:
-    """Inside the home: as private as the store, and on the same disk."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=home) as path:
-            yield Path(path)
-    except OSError as error:
-        raise from_os_error(error) from error
-
-
 def _unused_name(place: Path, stem: str, suffix: str) -> Path:
     return unused_path(place, f"{stem}-{clock.moment(clock.now()):%Y%m%d-%H%M%S}", suffix)
 
 
 def _write(workspace: Workspace, path: Path) -> Backup:
     notices: list[str] = []
-    with _scratch(workspace.home, folder.SCRATCH) as scratch, replacing(path) as draft:
+    with (
+        scratch_folder(workspace.home, folder.SCRATCH) as scratch,
+        draft_of(workspace.home, path) as draft,
+    ):
         count, archive_files = copying.snapshot(workspace.db, scratch / DATABASE)
         with workspace.db.read() as sql:
             if sealed := memories.sealed_count(sql):
@@ -134,7 +125,7 @@ def _make_way(workspace: Workspace, force: bool) -> Path | None:
 
 def restore(workspace: Workspace, path: Path, force: bool) -> Backup:
     make_folder(workspace.home)
-    with _scratch(workspace.home, ".restoring-") as scratch:
+    with scratch_folder(workspace.home, ".restoring-") as scratch:
         count = _unpack(path, scratch)
         replaced = _make_way(workspace, force)
         with folder.changing(workspace) as archive:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from vecmem.archive.folder import UNFINISHED, changing
+from vecmem.core.drafts import clear_abandoned
 from vecmem.core.errors import VecmemError
 from vecmem.store import meta
 from vecmem.store.database import SHORT_WAIT
@@ -13,6 +14,7 @@ from vecmem.workspace.workspace import Workspace
 
 def recover(workspace: Workspace) -> None:
     """Finish a purge, or clear up after a prune, that was killed. A live one is left to it."""
+    clear_abandoned(workspace.home)
     with workspace.db.connection() as sql:
         scrub_due = meta.get(sql, meta.SCRUB_DUE)
     with suppress(VecmemError):

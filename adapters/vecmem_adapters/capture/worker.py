@@ -16,14 +16,13 @@ from typing import Any
 
 from vecmem import Vecmem
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import make_folder, write_text
+from vecmem.core.home import SPOOL, make_folder, write_text
 from vecmem.core.locks import try_lock
 from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END
 from vecmem_adapters.capture.jobs import Job, steps, to_job
 from vecmem_adapters.machine import failures
 from vecmem_adapters.readers.refreshing import refresh
 
-SPOOL = "spool"
 _EMBEDDING_SECONDS = 30  # what is left stays pending, and is found by keyword meanwhile
 _REFRESH_WAIT_SECONDS = 120  # for another worker, which may have looked before the last change
 
