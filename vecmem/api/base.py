@@ -49,7 +49,7 @@ class Base:
         if not self._recovered:
             recover(self._untouched)
             self._recovered = True
-        return self._untouched
+        return self._untouched.for_one_operation()
 
     def _path(self, path: PathLike) -> Path:
         return self.cwd / Path(path).expanduser()
@@ -73,6 +73,19 @@ class Base:
         view = copy(self)
         view._untouched = copy(self._untouched)
         view._untouched.folder = working_folder(cwd)
+        return view
+
+    def in_a_hurry(self) -> Self:
+        """The same store, for a caller with a deadline, which leaves long chores to others.
+
+        A large store of an earlier release raises `upgrade_due`, or `upgrading` once another
+        process is at it.
+        """
+        from copy import copy
+
+        view = copy(self)
+        view._untouched = self._untouched.in_a_hurry()
+        view._recovered = True
         return view
 
     def projects(self) -> Sequence[Project]:

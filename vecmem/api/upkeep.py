@@ -52,7 +52,9 @@ class Upkeep(Base):
     def prune_if_due(self) -> Pruned | None:
         """Prune unless some process has within `prune_every_hours`."""
         from vecmem.upkeep.pruning import is_due
+        from vecmem.upkeep.recovery import recover
 
+        recover(self._untouched)  # a server may outlive the reader that held a purge up
         return self.prune() if is_due(self._workspace) else None
 
     def run_pruner(
@@ -65,7 +67,7 @@ class Upkeep(Base):
         """Prune now and then at intervals, until `stop` is set. A store has one pruner at most."""
         from vecmem.upkeep.pruning import run_pruner
 
-        run_pruner(self._workspace, stop, report, hours)
+        run_pruner(self._untouched, stop, report, hours)
 
     def check(self, *, repair: bool = False, progress: Progress | None = None) -> Checked:
         """Verify the indexes and the archive. Only `repair` changes anything."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from contextlib import closing
 from pathlib import Path
@@ -27,6 +28,31 @@ def snapshot(db: Database, path: Path) -> tuple[int, list[ArchiveFile]]:
             return _contents(copy)
 
 
+def _faults(path: Path) -> list[str]:
+    try:
+        with closing(connect(path, read_only=True)) as sql:
+            return audit.structural_faults(sql)
+    except apsw.CorruptError as error:
+        return [str(error)]
+
+
+def copy_pages(path: Path, target: Path) -> list[ArchiveFile]:
+    """Copy a store of any release, which nobody may be writing to; gives its archive files.
+
+    Damage is copied as it is, since refusing would keep `check --repair` from ever running.
+    """
+    with closing(connect(path, read_only=True)) as source, closing(connect(target)) as copy:
+        with copy.backup("main", source, "main") as pages:
+            pages.step()
+        copy.pragma("journal_mode", "DELETE")
+        files = archives.every(copy)
+    if (faults := _faults(target)) and not _faults(path):
+        raise VecmemError(
+            "io_error", f"a copy of {path} came out damaged: {faults[0]}", "check the disk"
+        )
+    return files
+
+
 def verify(path: Path) -> tuple[int, list[ArchiveFile]]:
     """Bring a copy up to this release's schema, and refuse it if it is damaged or newer."""
     try:
@@ -44,6 +70,7 @@ def verify(path: Path) -> tuple[int, list[ArchiveFile]]:
 def overwrite(db: Database, path: Path) -> None:
     """Replace the live store's content in one transaction, which other processes see whole."""
     with closing(connect(path)) as source:
+        meta.put(source, meta.RESTORED, os.urandom(8))
         meta.new_hot_edition(source)  # from here on, keys that the live store has used come again
     deadline = time.monotonic() + db.wait
     with (

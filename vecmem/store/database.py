@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import apsw
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import close_to_others
-from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain, insist
+from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain, insist, lock
 from vecmem.store import schema
 
 Sql = apsw.Connection
@@ -106,7 +106,8 @@ def _committing(sql: Sql, keep: bool = True) -> Iterator[None]:
                 sql.execute("ROLLBACK")
 
 
-def migrate(sql: Sql, path: Path, wait: float) -> None:
+def migrate(sql: Sql, path: Path, wait: float, first: Callable[[], None] | None = None) -> None:
+    """`first` runs when nobody else can write any more, and nothing has been changed yet."""
     version = stored_version(sql, path)
     if version == len(schema.MIGRATIONS):
         return
@@ -115,25 +116,89 @@ def migrate(sql: Sql, path: Path, wait: float) -> None:
         insist(sql, "PRAGMA journal_mode = WAL", wait)
     insist(sql, "BEGIN IMMEDIATE", wait)
     with _committing(sql):
-        for step in schema.MIGRATIONS[stored_version(sql, path) :]:
+        steps = schema.MIGRATIONS[stored_version(sql, path) :]
+        if steps and first:
+            first()
+        for step in steps:
             step(sql)
         sql.pragma("user_version", len(schema.MIGRATIONS))
 
 
-class Database:
-    """The store's file. Each transaction borrows a connection, so threads never share one."""
+def _file_id(path: Path) -> tuple[int, int] | None:
+    """Tells a file from another that has taken its name."""
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_dev, stat.st_ino
 
-    def __init__(self, path: Path, wait: float) -> None:
+
+def _replaced() -> VecmemError:
+    return VecmemError(
+        "busy", "the store was restored or replaced while this was under way", "try again"
+    )
+
+
+class _Shared:
+    """What all views of one `Database` have in common."""
+
+    def __init__(self) -> None:
+        self.idle: list[tuple[Sql, object]] = []  # each with the id of the file that it has open
+        self.resident: Any = None
+
+
+class Database:
+    """The store's file. Each transaction borrows a connection, so threads never share one.
+
+    `upgrade` is given a connection to a store of an earlier release, and has to migrate it.
+    """
+
+    def __init__(self, path: Path, wait: float, upgrade: Callable[[Database, Sql], None]) -> None:
         self.path = path
         self.wait = wait
-        self.resident: Any = None  # its hot vectors, as recall/resident.py last read them
-        self._idle: list[Sql] = []
+        self.hurried = False  # whether the caller has a deadline
+        self._upgrade = upgrade
+        self._shared = _Shared()
+        self._for_one_operation = False
+        self._lineage: list[bytes] | None = None
 
-    def _open(self) -> Sql:
+    def view(self, *, for_one_operation: bool) -> Database:
+        """The same connections. An operation holds keys from one transaction to the next, and
+        after a restore those mean other rows, so its view then refuses to go on."""
+        view = Database(self.path, self.wait, self._upgrade)
+        view.hurried, view._shared = self.hurried, self._shared
+        view._for_one_operation = for_one_operation
+        return view
+
+    @property
+    def resident(self) -> Any:
+        """Its hot vectors, as recall/resident.py last read them."""
+        return self._shared.resident
+
+    @resident.setter
+    def resident(self, vectors: Any) -> None:
+        self._shared.resident = vectors
+
+    @contextmanager
+    def replacing(self) -> Iterator[None]:
+        """While this is held, no other process makes a new file where the store's is missing."""
+        with lock(self.path.parent, "file", self.wait, "making or replacing this store"):
+            yield
+
+    def _open(self) -> tuple[Sql, object]:
+        file = _file_id(self.path)  # before it is opened: if it changes meanwhile, that is noticed
+        if file is None:
+            with self.replacing():
+                connect(self.path).close()
+                file = _file_id(self.path)
         sql = connect(self.path)
         try:
             close_to_others(self.path.parent)
-            migrate(sql, self.path, self.wait)
+            version = stored_version(sql, self.path)
+            if version == 0:
+                migrate(sql, self.path, self.wait)
+            elif version < len(schema.MIGRATIONS):
+                self._upgrade(self, sql)
             sql.execute(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000;"
                 "PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY"
@@ -141,22 +206,46 @@ class Database:
         except BaseException:
             sql.close()
             raise
-        return sql
+        return sql, file
+
+    def _borrow(self) -> tuple[Sql, object]:
+        """A connection to the file that has the store's name now, which a server may outlive."""
+        present = _file_id(self.path)
+        while True:
+            try:
+                sql, file = self._shared.idle.pop()
+            except IndexError:
+                return self._open()
+            if file == present:
+                return sql, file
+            sql.close()  # SQLite sees that its file has moved, and leaves the new one's WAL alone
+
+    @contextmanager
+    def _borrowed(self) -> Iterator[tuple[Sql, object]]:
+        try:
+            borrowed = self._borrow()
+            try:
+                yield borrowed
+            finally:
+                self._shared.idle.append(borrowed)
+        except apsw.Error as error:
+            raise explain(error, self.path) from error
 
     @contextmanager
     def connection(self) -> Iterator[Sql]:
         """A connection outside any transaction."""
-        try:
-            try:
-                sql = self._idle.pop()
-            except IndexError:
-                sql = self._open()
-            try:
-                yield sql
-            finally:
-                self._idle.append(sql)
-        except apsw.Error as error:
-            raise explain(error, self.path) from error
+        with self._borrowed() as (sql, _):
+            yield sql
+
+    def _refuse_if_changed(self, sql: Sql) -> None:
+        # A newer release may have migrated the store since this process opened it.
+        if sql.pragma("user_version") != len(schema.MIGRATIONS):
+            stored_version(sql, self.path)
+        if self._for_one_operation:
+            lineage = column(sql, "SELECT value FROM meta WHERE name IN ('restored', 'salt')")
+            if self._lineage not in (None, lineage):
+                raise _replaced()
+            self._lineage = lineage
 
     @contextmanager
     def read(self) -> Iterator[Sql]:
@@ -164,6 +253,7 @@ class Database:
         with self.connection() as sql:
             sql.execute("BEGIN")
             with _committing(sql):
+                self._refuse_if_changed(sql)
                 yield sql
 
     @contextmanager
@@ -171,23 +261,27 @@ class Database:
         self, *, short_wait: bool = False, durable: bool = True, keep: bool = True
     ) -> Iterator[Sql]:
         """All or nothing. Without `durable`, a power cut (though no crash) may undo it."""
-        with self.connection() as sql:
+        with self._borrowed() as (sql, file):
             sql.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             insist(sql, "BEGIN IMMEDIATE", min(SHORT_WAIT, self.wait) if short_wait else self.wait)
             with _committing(sql, keep):
-                # A newer release may have migrated the store since this process opened it.
-                if sql.pragma("user_version") != len(schema.MIGRATIONS):
-                    stored_version(sql, self.path)
+                self._refuse_if_changed(sql)
                 yield sql
+                if _file_id(self.path) != file:
+                    raise _replaced()
 
-    def vacuum(self, wait: float) -> bool:
-        """Rewrite the file without its free space. False if a reader still holds old pages."""
+    def vacuum(self, wait: float) -> None:
+        """Rewrite the file without its free space. The old pages stay until a checkpoint."""
         with self.connection() as sql:
             sql.pragma("temp_store", "FILE")  # the copy is as large as the store
             try:
                 insist(sql, "VACUUM", wait)
             finally:
                 sql.pragma("temp_store", "MEMORY")
+
+    def checkpoint(self, wait: float) -> bool:
+        """Move the WAL into the file, and empty it. False if a reader still holds old pages."""
+        with self.connection() as sql:
             deadline = time.monotonic() + wait
             sql.set_busy_timeout(POLL_MS * 10)
             try:
@@ -201,5 +295,6 @@ class Database:
 
     def close(self) -> None:
         self.resident = None
-        while self._idle:
-            self._idle.pop().close()
+        while self._shared.idle:
+            sql, _ = self._shared.idle.pop()
+            sql.close()

@@ -197,6 +197,17 @@ def pages(sql: Sql, size: int = 200) -> Iterator[list[Row]]:
         after = page[-1].key
 
 
+def last_key(sql: Sql) -> int:
+    """0 in an empty store. It works on the schema of any release."""
+    return one(sql, "SELECT max(key) FROM memories") or 0
+
+
+def sealed_or_not(sql: Sql, last: int) -> list[tuple[int, int]]:
+    """Each key up to `last`, and whether it is sealed. It works on the schema of any release."""
+    query = "SELECT key, sealed IS NOT NULL FROM memories WHERE key <= ? ORDER BY key"
+    return rows(sql, query, (last,))
+
+
 def next_position(sql: Sql, project: int, thread: str) -> int:
     query = "SELECT max(position) + 1 FROM memories WHERE project = ? AND thread = ?"
     return one(sql, query, (project, thread)) or 0

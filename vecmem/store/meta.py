@@ -8,6 +8,7 @@ from typing import Any
 from vecmem.store.database import Sql, one
 
 SALT = "salt"  # keys every digest of text
+RESTORED = "restored"  # new with each restore, after which keys may mean other rows
 MODEL = "model"
 CENTRE = "centre"  # subtracted from a vector before its sign bits are taken
 HOT_EDITION = "hot_edition"
@@ -19,6 +20,8 @@ MOVED_OUT = "moved_out"  # memories archived since space was last given back
 UNWATCHED = "unwatched"  # the last memory of schema 1, until the files of its notes are watched
 TRIGGERS_DUE = "triggers_due"  # notes up to this key have not been indexed for actions
 SCRUB_DUE = "scrub_due"  # set with a purge, and cleared when no trace of it is left
+SCRUB_TRIED = "scrub_tried"  # the request that has waited for readers once
+SCRUB_REWRITTEN = "scrub_rewritten"  # the request for which only a checkpoint is left to do
 
 
 def get(sql: Sql, name: str) -> Any:

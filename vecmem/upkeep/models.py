@@ -142,6 +142,7 @@ def _swap(workspace: Workspace, model: Model, centre: bytes, progress: Progress 
             activate(sql, model.info, centre)
         archive_memories(workspace, cold, progress)
     workspace.db.vacuum(min(workspace.db.wait, 2))
+    workspace.db.checkpoint(min(workspace.db.wait, 2))
 
 
 def use_model(workspace: Workspace, name: str, progress: Progress | None) -> Switched:

@@ -18,6 +18,7 @@ from vecmem.memories import learning, reindexing
 from vecmem.store import chunks, memories, meta, vectors
 from vecmem.store.database import file_bytes
 from vecmem.upkeep.recovery import recover
+from vecmem.workspace import upgrading
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -74,11 +75,15 @@ def _reclaim(workspace: Workspace, notices: list[str]) -> int:
         before, moved_out = file_bytes(sql), meta.get(sql, meta.MOVED_OUT) or 0
         if moved_out <= chunks.count(sql, Place.HOT) * RECLAIM_SHARE:
             return 0
+    wait = min(workspace.db.wait, 2)
     try:
+        if not workspace.db.checkpoint(wait):  # behind a reader, the WAL would take a whole copy
+            raise VecmemError("busy", "another process is still reading the old pages")
         with workspace.db.write() as sql:
             vectors.rebuild(sql)
             chunks.rebuild_words(sql)
-        workspace.db.vacuum(min(workspace.db.wait, 2))
+        workspace.db.vacuum(wait)
+        workspace.db.checkpoint(wait)
         with workspace.db.write() as sql:
             meta.put(sql, meta.MOVED_OUT, None)
             return max(0, before - file_bytes(sql))
@@ -106,6 +111,7 @@ def prune(
         )
     with workspace.db.write() as sql:
         learning.drop_faded(sql, clock.now())
+    upgrading.remove_expired_copies(workspace.home)
     reindexing.reindex(workspace, notices, progress, archived=True)
     pending.embed_pending(workspace, notices, progress)
     with folder.changing(workspace):
@@ -152,7 +158,7 @@ def run_pruner(
             started, interval = time.time(), workspace.config.prune_every_hours
             try:
                 recover(workspace)
-                report(prune(workspace, progress=between_steps))
+                report(prune(workspace.for_one_operation(), progress=between_steps))
             except VecmemError as error:
                 report(error)
             # Short waits on the wall clock, which goes on while a laptop sleeps.

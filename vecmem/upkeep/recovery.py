@@ -17,11 +17,11 @@ def recover(workspace: Workspace) -> None:
     clear_abandoned(workspace.home)
     with workspace.db.connection() as sql:
         scrub_due = meta.get(sql, meta.SCRUB_DUE)
-    with suppress(VecmemError):
-        if scrub_due:
-            from vecmem.archive.scrub import scrub
+    if scrub_due:
+        from vecmem.archive.scrub import scrub
 
-            scrub(workspace, SHORT_WAIT)
-        elif (workspace.home / UNFINISHED).exists():
-            with changing(workspace, wait=0):
-                pass
+        with suppress(VecmemError):
+            scrub(workspace, SHORT_WAIT, [])
+    if (workspace.home / UNFINISHED).exists():
+        with suppress(VecmemError), changing(workspace, wait=0):
+            pass

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 from vecmem.core.config import Config, load_config, write_default_config
@@ -11,7 +12,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.home import CONFIG, DATABASE, make_folder
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.privacy.keyslot import KeySlot
-from vecmem.store.database import Database
+from vecmem.store.database import Database, Sql
 from vecmem.workspace.model import Model, ModelSlot
 
 
@@ -24,6 +25,20 @@ def working_folder(folder: str | os.PathLike[str] | None) -> Path:
         ) from None
 
 
+def _upgrade(db: Database, sql: Sql) -> None:
+    from vecmem.workspace.upgrading import upgrade
+
+    upgrade(db, sql)
+
+
+class _Known:
+    """What a workspace has found out about its home, and shares with its copies."""
+
+    def __init__(self) -> None:
+        self.config: tuple[tuple[int, int] | None, Config] | None = None
+        self.prepared = False
+
+
 class Workspace:
     """A shallow copy with another `folder` shares the store and the loaded model."""
 
@@ -32,26 +47,49 @@ class Workspace:
         self.folder = folder
         self.models = models
         self.keys = KeySlot(home)
-        self._config: tuple[tuple[int, int] | None, Config] | None = None
-        self._db = Database(home / DATABASE, Config().write_wait_seconds)
-        self._prepared = False
+        self._db = Database(home / DATABASE, Config().write_wait_seconds, _upgrade)
+        self._known = _Known()
+        self._fixed_config: Config | None = None
+
+    def _view(self, *, for_one_operation: bool = False) -> Workspace:
+        view = copy(self)
+        view._db = self._db.view(for_one_operation=for_one_operation)
+        return view
+
+    def for_one_operation(self) -> Workspace:
+        """A copy that fails with `busy` if the store is restored between two of its transactions."""
+        return self._view(for_one_operation=True)
+
+    def in_a_hurry(self) -> Workspace:
+        view = self._view()
+        view._db.hurried = True
+        return view
+
+    def with_config(self, config: Config) -> Workspace:
+        """A copy that does not read config.toml."""
+        view = self._view()
+        view._fixed_config = config
+        return view
 
     @property
     def config(self) -> Config:
         """Read again when the file changes, since a server outlives an edit."""
+        if self._fixed_config:
+            return self._fixed_config
         stamp = None
         with suppress(OSError):
             stat = os.stat(f"{self.home}/{CONFIG}")
             stamp = stat.st_mtime_ns, stat.st_size
-        if self._config is None or self._config[0] != stamp:
-            self._config = stamp, load_config(self.home)
-        return self._config[1]
+        known = self._known.config
+        if known is None or known[0] != stamp:
+            known = self._known.config = stamp, load_config(self.home)
+        return known[1]
 
     @property
     def db(self) -> Database:
-        """The store, made on first need."""
+        """The store, made on first need, and again if it is deleted while a server runs."""
         self._db.wait = self.config.write_wait_seconds
-        if not self._prepared:
+        if not (self._known.prepared and os.path.exists(self._db.path)):
             make_folder(self.home)
             if not self._db.path.exists() and not any(self.home.iterdir()):
                 with suppress(OSError):
@@ -60,7 +98,7 @@ class Workspace:
                 pass
             with suppress(VecmemError):  # a full disk must not stop a read
                 write_default_config(self.home)
-            self._prepared = True
+            self._known.prepared = True
         return self._db
 
     def model(self, notices: list[str], *, download: bool = True) -> Model | None:
