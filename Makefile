@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow test-hosts test-models lint bench bench-peers picture reference clean
+.PHONY: demo test test-slow test-hosts test-models lint bench fit bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -33,6 +33,9 @@ bench:
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet .
 	.venv-bench/bin/python -m tests.benchmarks $(ONLY) $(if $(DATA),--data "$(DATA)")
+
+fit: $(READY)
+	$(BIN)/python -m tests.benchmarks.fitting "$(DATA)"
 
 bench-peers: $(READY)
 	$(BIN)/python -m tests.benchmarks peers $(if $(DATA),--data "$(DATA)")

@@ -38,7 +38,7 @@ class Observer:
 
         with mock.patch.object(relevance, "judge_all", watching):
             if recall:
-                self.answer = self.memory.recall(query, reinforce=False)
+                self.answer = self.memory.recall(query, 10, reinforce=False)
             else:
                 self.answer = self.memory.hot_context(query)
         # The first two calls are for the whole query's notes and turns.
@@ -63,7 +63,7 @@ def _real(repository, origin, notes, *, learning=False):
             reached = [*observer.answer.ids, *observer.answer.offered]
             # Agents also open, and so teach, notes that only looked right.
             taught = [
-                id for id in reached if rng.random() < (0.7 if id in prompt["useful"] else 0.05)
+                id for id in reached if rng.random() < (0.7 if id in prompt["useful"] else 0.1)
             ]
             if learning and taught:
                 observer.memory.used(taught)

@@ -1,8 +1,6 @@
 """Fit the judge of relevance: what common words are worth, and the weight of each signal.
 
-    python -m tests.benchmarks.fitting DATA_FOLDER
-
-rewrites vecmem/recall/weights.json. Run it after any change to the signals or to the candidates.
+`make fit DATA=folder` rewrites vecmem/recall/weights.json. Run it after any change to the signals or to the candidates.
 """
 
 import hashlib
@@ -186,4 +184,6 @@ def save(weights):
 
 if __name__ == "__main__":
     with kept_vectors():
-        save(fitter(Path(sys.argv[1])).fit())
+        known = fitter(Path(sys.argv[1]))
+        save(known.fit())
+        folds(Path(sys.argv[1]), known)

@@ -39,6 +39,7 @@ class Pick:
     probability: float | None = None
     handoff: bool = False
     why: str = ""  # for an action
+    also: Span | None = None  # a second part, of a long note
 
 
 @dataclass(frozen=True)
@@ -118,12 +119,16 @@ class Conversation:
         span = WHOLE if part.whole else part.span
         if any(start < span[1] and span[0] < stop for start, stop in held or ()):
             return None
+        parts = [part]
+        if pick.also and not (part.whole or held):
+            parts.append(excerpt_at(memory.text, pick.also))
         if memory.thread is None:
-            entry = entries.note(memory, part, handoff=pick.handoff)
+            entry = entries.note(memory, parts, handoff=pick.handoff)
         else:
             halves = partners(sql, self._workspace, memories.by_keys(sql, [pick.key]), self.scope)
             entry = entries.turn(memory, part, halves.get(pick.key))
-        return Delivered(pick, memory, entry, Seen(memory.id, version, (*(held or ()), span)))
+        spans = (*(held or ()), span, *(other.span for other in parts[1:]))
+        return Delivered(pick, memory, entry, Seen(memory.id, version, spans))
 
     def block(
         self, sql: Sql, picks: Sequence[Pick], limit: int, max_bytes: int

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from vecmem.injection.block import Entry
 from vecmem.memories.memory import Memory
 from vecmem.recall.excerpts import Excerpt
 from vecmem.recall.exchange import Partner
 from vecmem.text.outline import TRAIL
+from vecmem.text.titles import made_title
 
 _QUESTION = 200  # characters of the question that stands before an answer
 
@@ -28,14 +31,23 @@ def offered(memory: Memory) -> Entry:
     return Entry(memory.id, (), memory.title)
 
 
-def note(memory: Memory, part: Excerpt, *, handoff: bool) -> Entry:
-    """Under its title and headings, unless its own words say the same."""
-    over = list(part.headings[-2:])
-    title = memory.title.removesuffix("…")
-    said = " ".join([*part.headings, *part.text[:1_000].replace("**", "").split()])
-    if not all(piece.removesuffix("…") in said for piece in title.split(TRAIL)):
-        over = [memory.title, *(heading for heading in over[-1:] if heading not in title)]
+def _over(memory: Memory, part: Excerpt) -> list[str]:
+    """What leads a part of a note: its headings, and a title that says something more."""
+    headings = list(part.headings[-2:])
+    if memory.title == made_title(memory.text):
+        return headings if headings or part.span[0] == 0 else [memory.title]
+    if memory.title in " ".join([*headings, *part.text[:1_000].split()]):
+        return headings
+    return [memory.title, *(heading for heading in headings[-1:] if heading not in memory.title)]
+
+
+def note(memory: Memory, parts: Sequence[Excerpt], *, handoff: bool) -> Entry:
+    part, *later = sorted(parts, key=lambda each: each.span)
+    over = _over(memory, part)
     text = f"{TRAIL.join(over)}: {part.text}" if over else part.text
+    for other in later:
+        heading = f"{other.headings[-1]}: " if other.headings not in ((), part.headings) else ""
+        text += f" … {heading}{other.text}"
     return Entry(memory.id, _facts(memory, handoff), text, excerpt=not part.whole)
 
 

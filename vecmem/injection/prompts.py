@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vecmem.injection.delivery import Conversation, Pick
 from vecmem.recall import ordering, ranking
-from vecmem.recall.excerpts import best_span
+from vecmem.recall.excerpts import best_span, runner_up
 from vecmem.recall.gather import Effort
 from vecmem.recall.query import Query
 from vecmem.recall.scoring import Scored
@@ -31,7 +31,7 @@ class Bars:
 
 BARS = {
     "quiet": Bars(show=0.45, show_next=0.4, offer=0.25, offer_short=0.35, shown=2, in_all=3),
-    "balanced": Bars(show=0.31, show_next=0.25, offer=0.1, offer_short=0.2, shown=3, in_all=5),
+    "balanced": Bars(show=0.32, show_next=0.25, offer=0.1, offer_short=0.2, shown=3, in_all=5),
     "eager": Bars(show=0.2, show_next=0.2, offer=0.06, offer_short=0.1, shown=4, in_all=7),
 }
 # Notes were written to be read again, and turns were not. Small talk has its like in every
@@ -118,7 +118,8 @@ def weigh(
         others = sum(pick.shown for _, pick in picked)
         shown = scored.score >= (bars.show_next if others else bars.show) and others < bars.shown
         span = best_span(row.text, scored) if shown else None
-        pick = Pick(row.key, span, shown, asked=True, probability=scored.probability)
+        also = runner_up(scored, span) if span and not others else None
+        pick = Pick(row.key, span, shown, asked=True, probability=scored.probability, also=also)
         picked.append((row, pick))
         weighed.append(Weighed(row, scored, pick, ""))
     return weighed

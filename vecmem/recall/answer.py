@@ -111,7 +111,7 @@ def recall(
     query, limit = fields.text("query", query), fields.whole("limit", limit, 1, MAX_LIMIT)
     credit_as, now, notices = fields.choice("layer", layer, Layer), clock.now(), list[str]()
     reranker = workspace.models.scorer("rerank") if rerank else None
-    judged = RERANKED if rerank else SETTLED
+    judged = RERANKED if rerank else min(limit + 3, SETTLED)  # retention may reorder a near-tie
     effort = Effort(
         blended=48, by_keyword=10, in_context=16, judged_notes=judged, judged_turns=judged
     )

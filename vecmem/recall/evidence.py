@@ -151,7 +151,6 @@ def of_turns(
             is_turn=True,
             behind=scored.score - turns[0].score,
             conversation=scored.conversation,
-            by_speaker_or_date=(scored.speaker + scored.date) / max(scored.score, 0.01),
         )
         for scored in turns
     }

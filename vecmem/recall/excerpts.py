@@ -69,5 +69,13 @@ def best_span(text: str, scored: Scored) -> Span:
     return 0, len(text[:EXCERPT_BYTES])  # only a cue matched
 
 
+def runner_up(scored: Scored, best: Span) -> Span | None:
+    """Another passage of a note, outside its best span, that answers nearly as well."""
+    values = scored.judgement.passages if scored.judgement and not scored.is_turn else {}
+    others = [span for span in values if span[1] <= best[0] or span[0] >= best[1]]
+    second = max(others, key=values.__getitem__, default=None)
+    return second if second and values[second] >= _NEARLY * max(values.values()) else None
+
+
 def excerpt(text: str, scored: Scored) -> Excerpt:
     return excerpt_at(text, best_span(text, scored), turn=scored.is_turn)

@@ -1,7 +1,7 @@
 """How likely a memory is to bear on a query. Something always ranks first; that proves nothing.
 
 The judge is a logistic regression over a few signals, each measured against the store and the
-query. It is pure. weights.json holds what tests/benchmarks/relevance.py fitted.
+query. It is pure. weights.json holds what tests/benchmarks/fitting.py fitted.
 """
 
 from __future__ import annotations
@@ -72,7 +72,6 @@ class Evidence:
     behind: float = 0.0  # how far its score is from the best note's
     siblings: float = 1.0
     conversation: float = 0.0
-    by_speaker_or_date: float = 0.0
 
     @property
     def form(self) -> str:
@@ -212,7 +211,6 @@ def signals(evidence: Evidence, words: Words) -> dict[str, float]:
         found["standing"] = (closest - background.mean) / background.deviation
     if evidence.form == "turn":
         found["conversation"] = evidence.conversation
-        found["speaker_or_date"] = evidence.by_speaker_or_date
         found["long_query"] = float(background.long)
     elif evidence.form == "note":
         found["passages"] = math.log(len(passages))
