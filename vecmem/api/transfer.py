@@ -112,6 +112,6 @@ class Transfer(Base):
 
     def restore(self, path: PathLike, *, force: bool = False) -> Backup:
         """Make the store what a backup holds. One that has memories needs `force`."""
-        from vecmem.upkeep.backups import restore
+        from vecmem.upkeep.restoring import restore
 
         return restore(self._untouched, self._path(path), force)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
 
 from vecmem.core.errors import VecmemError
-from vecmem.core.locks import explain
+from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain
 from vecmem.store import archives, audit, meta
 from vecmem.store.archives import ArchiveFile
 from vecmem.store.database import Database, Sql, connect, migrate, one
@@ -67,20 +68,49 @@ def verify(path: Path) -> tuple[int, list[ArchiveFile]]:
         raise explain(error, Path(path.name)) from error
 
 
-def overwrite(db: Database, path: Path) -> None:
-    """Replace the live store's content in one transaction, which other processes see whole."""
-    with closing(connect(path)) as source:
-        meta.put(source, meta.RESTORED, os.urandom(8))
-        meta.new_hot_edition(source)  # from here on, keys that the live store has used come again
-    deadline = time.monotonic() + db.wait
-    with (
-        db.connection() as sql,
-        closing(connect(path, read_only=True)) as source,
-        sql.backup("main", source, "main") as copy,
-    ):
-        while not copy.done:
-            try:
+def _mark_as_restored(sql: Sql) -> None:
+    """From here on, keys that the live store has used come again."""
+    meta.put(sql, meta.RESTORED, os.urandom(8))
+    meta.new_hot_edition(sql)
+
+
+def make_ready_to_serve(path: Path) -> None:
+    """Prepare a verified copy to be renamed into the store's place."""
+    try:
+        with closing(connect(path)) as sql:
+            _mark_as_restored(sql)
+            sql.pragma("journal_mode", "WAL")
+    except apsw.Error as error:
+        raise explain(error, path) from error
+
+
+def _take_write_lock(copy: apsw.Backup, wait: float) -> None:
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            copy.step(0)  # copies nothing, and keeps the lock
+            return
+        except apsw.BusyError:
+            if time.monotonic() >= deadline:
+                raise
+
+
+@contextmanager
+def overwriting(db: Database, path: Path) -> Iterator[Sql]:
+    """Replace the live store's content in one transaction, which other processes see whole.
+
+    Within the block the store can be read, but nobody can write to it, so no write is lost
+    unseen. It is given the copy, to amend. If it raises, the store stays as it was.
+    """
+    with db.connection() as sql, closing(connect(path)) as source:
+        sql.pragma("synchronous", "FULL")
+        sql.set_busy_timeout(POLL_MS)  # as in `insist`, or steady writers would starve this one
+        try:
+            with sql.backup("main", source, "main") as copy:
+                _take_write_lock(copy, db.wait)
+                with source:
+                    _mark_as_restored(source)
+                    yield source
                 copy.step()
-            except apsw.BusyError:
-                if time.monotonic() >= deadline:
-                    raise
+        finally:
+            sql.set_busy_timeout(READ_WAIT_MS)

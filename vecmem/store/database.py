@@ -133,6 +133,13 @@ def _file_id(path: Path) -> tuple[int, int] | None:
     return stat.st_dev, stat.st_ino
 
 
+@contextmanager
+def making_or_replacing(home: Path, wait: float) -> Iterator[None]:
+    """While this is held, no other process makes a new file where the store's is missing."""
+    with lock(home, "file", wait, "making or replacing this store"):
+        yield
+
+
 def _replaced() -> VecmemError:
     return VecmemError(
         "busy", "the store was restored or replaced while this was under way", "try again"
@@ -179,16 +186,10 @@ class Database:
     def resident(self, vectors: Any) -> None:
         self._shared.resident = vectors
 
-    @contextmanager
-    def replacing(self) -> Iterator[None]:
-        """While this is held, no other process makes a new file where the store's is missing."""
-        with lock(self.path.parent, "file", self.wait, "making or replacing this store"):
-            yield
-
     def _open(self) -> tuple[Sql, object]:
         file = _file_id(self.path)  # before it is opened: if it changes meanwhile, that is noticed
         if file is None:
-            with self.replacing():
+            with making_or_replacing(self.path.parent, self.wait):
                 connect(self.path).close()
                 file = _file_id(self.path)
         sql = connect(self.path)

@@ -197,6 +197,22 @@ def pages(sql: Sql, size: int = 200) -> Iterator[list[Row]]:
         after = page[-1].key
 
 
+class Listed(NamedTuple):
+    """Enough of a memory to find it in a copy of the store, and to see how it is kept."""
+
+    uid: bytes
+    project: str | None
+    id: str
+    privacy: str
+    forgotten: bool
+
+
+def listed(sql: Sql) -> list[Listed]:
+    query = """SELECT m.uid, p.name, m.id, m.privacy, m.forgotten_at IS NOT NULL
+        FROM memories m JOIN projects p ON p.key = m.project ORDER BY m.key"""
+    return [Listed._make(row) for row in sql.execute(query)]
+
+
 def last_key(sql: Sql) -> int:
     """0 in an empty store. It works on the schema of any release."""
     return one(sql, "SELECT max(key) FROM memories") or 0

@@ -42,6 +42,17 @@ def folders(sql: Sql, project: int) -> list[Path]:
     return [Path(os.fsdecode(path)) for path in found]
 
 
+def switches(sql: Sql) -> dict[int, tuple[int | None, int | None]]:
+    """Each project's own settings for capture and injection, if it has any."""
+    query = "SELECT key, capture, inject FROM projects WHERE coalesce(capture, inject) IS NOT NULL"
+    return {key: (capture, inject) for key, capture, inject in sql.execute(query)}
+
+
+def set_switches(sql: Sql, project: int, capture: int | None, inject: int | None) -> None:
+    query = "UPDATE projects SET capture = ?, inject = ? WHERE key = ?"
+    sql.execute(query, (capture, inject, project))
+
+
 def sizes(sql: Sql) -> dict[int, int]:
     return dict(
         rows(sql, "SELECT project, count(*) FROM memories WHERE forgotten_at IS NULL GROUP BY 1")

@@ -13,7 +13,7 @@ from vecmem.core.errors import VecmemError, from_os_error
 from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, sync
 from vecmem.core.locks import try_lock
 from vecmem.store import copying, memories, schema
-from vecmem.store.database import SHORT_WAIT, Database, Sql, file_bytes, migrate, stored_version
+from vecmem.store.database import Database, Sql, file_bytes, migrate, stored_version
 
 KEPT_DAYS = 30
 QUICK_BYTES = 4_000_000  # so much is copied and migrated in a small part of a hook's deadline
@@ -78,7 +78,7 @@ def _keep_copy(sql: Sql, home: Path) -> None:
 def upgrade(db: Database, sql: Sql) -> None:
     home = db.path.parent
     try:
-        with try_lock(home, "upgrade", SHORT_WAIT if db.hurried else _LONGEST_WAIT) as held:
+        with try_lock(home, "upgrade", 0 if db.hurried else _LONGEST_WAIT) as held:
             if not held:
                 raise VecmemError(
                     "upgrading",

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from vecmem_adapters.capture.handover import CHANGED_IMPORTS
+from vecmem_adapters.capture.handover import CHANGED_IMPORTS, UPGRADE
 
 _LONGEST_LIFE_SECONDS = 600
 _DESCRIPTORS = 4096
@@ -36,6 +36,8 @@ def main() -> None:
 
     if event == CHANGED_IMPORTS:
         worker.read_changes(Path(home), host, message["payload"]["cwd"], _release_the_hook)
+    elif event == UPGRADE:
+        worker.upgrade(Path(home), host)
     else:
         worker.work(Path(home), host, event, message["payload"], message["sent"])
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 TURN_END, CONVERSATION_START, CHANGED_IMPORTS = "capture", "reconcile", "refresh"
+UPGRADE = "upgrade"
 
 
 def on_turn_end(host: str, payload: dict[str, Any], home: Path) -> None:
@@ -31,6 +32,11 @@ def on_conversation_start(host: str, payload: dict[str, Any], home: Path) -> Non
     """Recover the turns that were missed in the last day, in any host."""
     if load_config(home).capture:
         _hand_over(CONVERSATION_START, host, {}, home)
+
+
+def on_upgrade_due(host: str, home: Path) -> None:
+    """The store is from an earlier release, and too large to migrate within a hook's deadline."""
+    _hand_over(UPGRADE, host, {}, home)
 
 
 def on_changed_imports(host: str, folder: str, home: Path, wait: float) -> None:

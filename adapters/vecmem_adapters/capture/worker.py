@@ -18,7 +18,7 @@ from vecmem import Vecmem
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import SPOOL, make_folder, write_text
 from vecmem.core.locks import try_lock
-from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END
+from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END, UPGRADE
 from vecmem_adapters.capture.jobs import Job, steps, to_job
 from vecmem_adapters.machine import failures
 from vecmem_adapters.readers.refreshing import refresh
@@ -93,6 +93,14 @@ def read_changes(home: Path, host: str, folder: str, when_read: Callable[[], Non
             _embed(memory)
     except Exception as error:
         failures.record(home, host, CHANGED_IMPORTS, failures.cause_of(error))
+
+
+def upgrade(home: Path, host: str) -> None:
+    try:
+        with Vecmem(home, cwd=home, download=False) as memory:
+            memory.projects()  # any use of the store migrates it first
+    except Exception as error:
+        failures.record(home, host, UPGRADE, failures.cause_of(error))
 
 
 def work(home: Path, host: str, event: str, payload: dict[str, Any], sent: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.names import FAILED
@@ -101,11 +101,11 @@ def notes(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> tup
 
     if not may_have_notes(attempt.home, cwd=folder, session=session, **action):
         return "", ""
-    from vecmem import Vecmem
     from vecmem_adapters.hooks.announcing import announcement
     from vecmem_adapters.hooks.loaded import loaded_files
+    from vecmem_adapters.hooks.opening import opened
 
-    with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
+    with opened(attempt.home, warm) as memory:
         loaded = loaded_files(attempt.host, folder)
         found = memory.at(folder).hot_context(session=session, loaded=loaded, **action)
     return found.context, announcement(found, attempt.home)

@@ -21,6 +21,7 @@ class Attempt:
     def __init__(self, home: Path, host: str, event: str = "input") -> None:
         self.home, self.host, self.event = home, host, event
         self.abandoned = False
+        self._upgrade_started = False
 
     def failed(self, cause: str | BaseException) -> None:
         from vecmem_adapters.machine.failures import cause_of, record
@@ -34,8 +35,19 @@ class Attempt:
         try:
             return step()
         except (Exception, SystemExit) as error:
-            self.failed(error)
+            code = getattr(error, "code", None)
+            if code == "upgrade_due":
+                self._start_upgrade()
+            elif code != "upgrading":  # no fault: the hook has nothing to say until that is done
+                self.failed(error)
             return None
+
+    def _start_upgrade(self) -> None:
+        from vecmem_adapters.capture.handover import on_upgrade_due
+
+        if not self._upgrade_started:
+            self._upgrade_started = True
+            self.guarded(lambda: on_upgrade_due(self.host, self.home))
 
     def run(self, work: Callable[[], str]) -> str:
         """What `work` gives within the deadline. After that it is left behind."""

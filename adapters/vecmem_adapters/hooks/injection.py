@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from vecmem_adapters.hooks.announcing import announcement
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.loaded import loaded_in_conversation
 from vecmem_adapters.hooks.names import START
+from vecmem_adapters.hooks.opening import opened
 
 MAX_BYTES = 9_999  # every host passes this much whole
 MAX_PROMPT = 20_000
@@ -48,7 +48,7 @@ def _holding(payload: dict[str, Any]) -> list[str] | None:
 def _memories(
     attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool
 ) -> HotContext:
-    with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
+    with opened(attempt.home, warm) as memory:
         here, session = memory.at(_text(payload, "cwd") or memory.cwd), _text(payload, "session_id")
         found = here.hot_context(
             _prompt(payload),
@@ -66,7 +66,7 @@ def _memories(
 def _follow_imports(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> None:
     from vecmem_adapters.capture.following import follow_in_a_hook
 
-    with nullcontext(warm) if warm else Vecmem(attempt.home, download=False) as memory:
+    with opened(attempt.home, warm) as memory:
         follow_in_a_hook(memory.at(_text(payload, "cwd") or memory.cwd), attempt.host)
 
 

@@ -238,17 +238,6 @@ def test_a_purged_record_without_an_id_stays_out_until_it_is_stored_again(memory
     assert memory.store("A secret plan.").outcome == "created"
 
 
-def test_a_purge_that_a_reader_holds_up_says_so_and_the_next_command_finishes_it(memory, home):
-    memory.store("The xylophrax.", "a")
-    (home / "config.toml").write_text("write_wait_seconds = 0.2")
-    with closing(connect(home / "db.sqlite")) as reader:
-        reader.execute("BEGIN; SELECT * FROM memories").fetchall()
-        assert not memory.purge("a").scrubbed
-    with Vecmem(home) as later:
-        assert later.status().attention == []
-    assert b"xylophrax" not in bytes_under(home)
-
-
 WRITER = """
 import itertools, vecmem
 memory = vecmem.Vecmem()

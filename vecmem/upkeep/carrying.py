@@ -1,0 +1,83 @@
+"""What a restore would undo: the user's later choices, which it carries over or reports."""
+
+from __future__ import annotations
+
+from vecmem.core.errors import quoted
+from vecmem.privacy.digests import digest
+from vecmem.store import memories, meta, projects, tombstones
+from vecmem.store.database import Sql
+from vecmem.store.memories import Listed
+
+_MOST_NAMED = 20
+
+
+def _named(found: list[str]) -> str:
+    more = f" and {len(found) - _MOST_NAMED:,} more" if len(found) > _MOST_NAMED else ""
+    return ", ".join(found[:_MOST_NAMED]) + more
+
+
+def _name(memory: Listed) -> str:
+    return f"{quoted(memory.id)} in {memory.project}" if memory.project else quoted(memory.id)
+
+
+def _purge_marks(sql: Sql) -> set[tuple[bytes, bytes, str | None]]:
+    names = projects.names(sql)
+    return {(stone.salt, stone.mark, names[stone.project]) for stone in tombstones.every(sql)}
+
+
+def differences(live: Sql, restored: Sql) -> list[str]:
+    """Notices of what leaves the store, and of what comes back less well hidden than it was."""
+    present = memories.listed(live)
+    by_uid = {memory.uid: memory for memory in present}
+    # A backup of schema 1 has no uids, and gets new ones when it is migrated.
+    by_name = {(memory.project, memory.id): memory for memory in present}
+    marks = _purge_marks(live)
+    salts = {salt for salt, _, _ in marks}
+    staying, lowered, purged, forgotten = set(), [], [], []
+    for then in memories.listed(restored):
+        now = by_uid.get(then.uid) or by_name.get((then.project, then.id))
+        if now is None:
+            if any((salt, digest(salt, ("id", then.id)), then.project) in marks for salt in salts):
+                purged.append(_name(then))
+            continue
+        staying.add(now.uid)
+        if now.privacy < then.privacy:  # P0 is the strictest
+            lowered.append(f"{_name(then)} (from {now.privacy} to {then.privacy})")
+        if now.forgotten and not then.forgotten:
+            forgotten.append(_name(then))
+    notices = []
+    if leaving := len(present) - len(staying):
+        notices.append(f"memories that the backup lacks, and only the kept copy has: {leaving:,}")
+    if lowered:
+        notices.append(f"less private again, until you use `vecmem privacy`: {_named(lowered)}")
+    if purged:
+        notices.append(f"purged since the backup, and now back: {_named(purged)}")
+    if forgotten:
+        notices.append(f"forgotten since the backup, and now back: {_named(forgotten)}")
+    return notices
+
+
+def _counterpart(live: Sql, restored: Sql, project: int, name: str | None) -> int:
+    """The same project in the restored store, where it is made, with its folders, if need be."""
+    if name is None:
+        return projects.GLOBAL
+    if (key := projects.by_name(restored, name)) is not None:
+        return key
+    key = projects.ensure(restored, name)
+    for path in projects.folders(live, project):
+        if projects.by_folder(restored, path) is None:
+            projects.link(restored, path, key)
+    return key
+
+
+def carry_over(live: Sql, restored: Sql) -> None:
+    """Projects keep their own settings, and no import brings back what has been purged."""
+    names = projects.names(live)
+    for project, (capture, inject) in projects.switches(live).items():
+        key = _counterpart(live, restored, project, names[project])
+        projects.set_switches(restored, key, capture, inject)
+    for stone in tombstones.every(live):
+        key = _counterpart(live, restored, stone.project, names[stone.project])
+        tombstones.add(restored, stone._replace(project=key))
+    if meta.get(live, meta.SCRUB_DUE):  # the old pages may still be in the WAL
+        meta.request_scrub(restored)
