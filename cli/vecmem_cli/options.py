@@ -12,7 +12,7 @@ Id = Annotated[str, Argument("A memory's id.", "ID")]
 Tags = Annotated[
     list[str] | None, Option("A tag; repeat it, or use commas.", "TAG", flags=("--tag", "--tags"))
 ]
-Private = Annotated[bool, Option("Also read P0 (secret) memories.")]
+Private = Annotated[bool, Option("Include P0 (secret) memories.")]
 
 WHERE = {
     "project": Annotated[str | None, Option("This project, not the current one.", "NAME")],

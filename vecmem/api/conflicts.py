@@ -24,11 +24,12 @@ class Conflicts(Base):
         *,
         undo: bool = False,
         project: ProjectChoice = CURRENT,
+        private: bool = False,
     ) -> Memory:
         """Take `old` out of recall and injection in favour of `new`, which an undo can do without."""
         from vecmem.conflicts.settling import supersede
 
-        return supersede(self._workspace, old, new, undo, project)
+        return supersede(self._workspace, old, new, undo, project, private)
 
     def conflicts(
         self,
@@ -49,11 +50,13 @@ class Conflicts(Base):
             private=private,
         )
 
-    def scan_conflicts(self, *, progress: Progress | None = None) -> Sequence[str]:
+    def scan_conflicts(
+        self, *, private: bool = False, progress: Progress | None = None
+    ) -> Sequence[str]:
         """Check all notes against each other, for `conflicts` to list. Returns any notices."""
         from vecmem.conflicts.scanning import scan
 
-        return scan(self._workspace, progress)
+        return scan(self._workspace, progress, private)
 
     def dismiss(
         self,
@@ -62,11 +65,12 @@ class Conflicts(Base):
         *,
         undo: bool = False,
         project: ProjectChoice = CURRENT,
+        private: bool = False,
     ) -> Sequence[Conflict]:
         """Declare two memories both true; or, given one id, all that it conflicts with."""
         from vecmem.conflicts.settling import dismiss
 
-        return dismiss(self._workspace, id, other, undo, project)
+        return dismiss(self._workspace, id, other, undo, project, private)
 
     def compare(self, texts: Sequence[str]) -> Sequence[Comparison]:
         """Which of these texts repeat or contradict an earlier one. It needs no store."""

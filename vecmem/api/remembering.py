@@ -150,24 +150,39 @@ class Remembering(Base):
         return keep(self._workspace, id, undo, project)
 
     def forget(
-        self, id: str, *, undo: bool = False, force: bool = False, project: ProjectChoice = CURRENT
+        self,
+        id: str,
+        *,
+        undo: bool = False,
+        force: bool = False,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
     ) -> Memory:
         """Hide a memory from recall and injection. A pinned one needs `force`."""
         from vecmem.memories.lifecycle import forget
 
-        return forget(self._workspace, id, undo, force, project)
+        return forget(self._workspace, id, undo, force, project, private)
 
-    def purge(self, id: str, *, force: bool = False, project: ProjectChoice = CURRENT) -> Purged:
+    def purge(
+        self,
+        id: str,
+        *,
+        force: bool = False,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
+    ) -> Purged:
         """Destroy a memory and its history, for good. A pinned one needs `force`."""
         from vecmem.memories.lifecycle import purge
 
-        return purge(self._workspace, id, force, project)
+        return purge(self._workspace, id, force, project, private)
 
-    def set_privacy(self, id: str, level: str, *, project: ProjectChoice = CURRENT) -> Reclassified:
+    def set_privacy(
+        self, id: str, level: str, *, project: ProjectChoice = CURRENT, private: bool = False
+    ) -> Reclassified:
         """Change a memory's level. Raising it to P0 or P1 wipes its plain traces from the home."""
         from vecmem.remember.storing import set_privacy
 
-        return set_privacy(self._workspace, id, level, project)
+        return set_privacy(self._workspace, id, level, project, private)
 
     def list(
         self,

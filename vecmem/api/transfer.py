@@ -27,6 +27,7 @@ class Transfer(Base):
         project: ProjectChoice = CURRENT,
         embed: bool = True,
         dry_run: bool = False,
+        private: bool = False,
         progress: Progress | None = None,
     ) -> Imported:
         """Add or update records. Bad ones are reported by number, and the good ones kept."""
@@ -45,6 +46,7 @@ class Transfer(Base):
             project=fields.project(project),
             embed=embed,
             dry_run=dry_run,
+            private=private,
             progress=progress,
         )
 
@@ -55,13 +57,16 @@ class Transfer(Base):
         project: ProjectChoice = CURRENT,
         encoding: str | None = None,
         embed: bool = True,
+        private: bool = False,
         progress: Progress | None = None,
     ) -> Imported:
         """Import a file of JSON Lines, or a JSON array."""
         from vecmem.formats.jsonl import read_file
 
         items = read_file(self._path(path), encoding)
-        return self.import_records(items, project=project, embed=embed, progress=progress)
+        return self.import_records(
+            items, project=project, embed=embed, private=private, progress=progress
+        )
 
     def bookmark(self, key: str) -> str | None:
         """How far a reader got with a source, as it last told `import_records`."""

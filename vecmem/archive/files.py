@@ -54,6 +54,14 @@ def read(path: Path, model: str, wanted: Sequence[int] | None = None) -> Iterato
         raise _unreadable(path, error) from error
 
 
+def read_texts(path: Path) -> list[str]:
+    try:
+        with pq.ParquetFile(os.fspath(path)) as file:
+            return list(file.read(["text"], use_threads=False).column(0).to_pylist())
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        raise _unreadable(path, error) from error
+
+
 def _values(file: Any, group: int, name: str, dtype: type[Any]) -> NDArray[Any]:
     # Through the buffer: `to_numpy` imports pandas wherever that is installed.
     column = file.read_row_group(group, [name], use_threads=False).column(0).chunk(0)

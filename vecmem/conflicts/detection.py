@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vecmem.archive.unpacking import read_vectors
 from vecmem.conflicts.settling import settle_command
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import SEALED, Place, Privacy, Role
+from vecmem.core.records import SEALED, Place, Role
 from vecmem.store import chunks, links, memories
 from vecmem.store import projects as project_table
 from vecmem.store.chunks import Chunk
@@ -34,7 +34,7 @@ WORDS = "words"  # the folder of a home that extends the word lists
 
 
 class Contradiction(NamedTuple):
-    """A stored memory that a new one disagrees with. `text` is empty if it may not be shown."""
+    """A stored memory that a new one disagrees with."""
 
     id: str
     text: str
@@ -89,7 +89,7 @@ def stored_vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[
     if sealed := [chunk.key for chunk in pieces if chunk.place == Place.SEALED]:
         from vecmem.embedding.sealed import sealed_index
 
-        if index := sealed_index(sql, workspace):
+        if index := sealed_index(sql, workspace, private=True):
             found |= {k: index.matrix[index.rows[k]].tobytes() for k in sealed if k in index.rows}
     return found
 
@@ -102,14 +102,16 @@ def _own_vectors(sql: Sql, workspace: Workspace, key: int) -> dict[str, bytes]:
     return {texts[key][c.start : c.stop]: found[c.key] for c in pieces if c.key in found}
 
 
-def _scope(sql: Sql, workspace: Workspace, new: Newcomer, notices: list[str]) -> Scope:
+def _scope(
+    sql: Sql, workspace: Workspace, new: Newcomer, notices: list[str], private: bool
+) -> Scope:
     own = projects.current(sql, workspace.folder) if new.project == GLOBAL else new.project
     notes = Scope(projects=(own, GLOBAL) if own else (GLOBAL,), turns=False)
-    return visible(sql, workspace, notes, notices, private=True)
+    return visible(sql, workspace, notes, notices, private=private)
 
 
 def _verdicts(
-    workspace: Workspace, new: Newcomer, now: float, notices: list[str]
+    workspace: Workspace, new: Newcomer, now: float, notices: list[str], private: bool
 ) -> dict[int, tuple[Row, str, str]]:
     """For each memory that is contradicted: its row, the passage, and the reason."""
     from vecmem.judge.judge import Candidate
@@ -121,11 +123,11 @@ def _verdicts(
     if len(spans) > CHUNKS_CHECKED:
         spans = spans[: CHUNKS_CHECKED // 2] + spans[-CHUNKS_CHECKED // 2 :]
     with workspace.db.read() as sql:
-        scope = _scope(sql, workspace, new, notices)
+        scope = _scope(sql, workspace, new, notices, private)
         passed = {row.key for row in (new.row, new.replaces) if row}
         embedded = _own_vectors(sql, workspace, new.row.key) if new.row else {}
         if new.row and new.row.text == new.text:
-            for clash in links.clashes(sql, [new.row.key], open_only=False):
+            for clash in links.clashes(sql, [new.row.key], open_only=False, private=True):
                 if clash.dismissed:
                     passed |= {clash.older, clash.newer}
         effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, cues=False)
@@ -168,15 +170,13 @@ def detect(
     """The memory is stored already, so whatever goes wrong here is only a notice."""
     warnings: list[Contradiction] = []
     try:
-        found = _verdicts(workspace, new, now, notices)
+        found = _verdicts(workspace, new, now, notices, private)
         with workspace.db.read() as sql:
             names = project_table.names(sql)
             for row, passage, reason in found.values():
-                hidden = row.privacy == Privacy.P0 and not private
                 new_id = new.row.id if new.row else "NEW_ID"
                 command = settle_command(sql, workspace, row, new_id, new.project_name)
-                quoted, why = ("", links.HIDDEN_REASON) if hidden else (passage, reason)
-                warnings.append(Contradiction(row.id, quoted, why, names[row.project], command))
+                warnings.append(Contradiction(row.id, passage, reason, names[row.project], command))
         if save and found and new.row:
             with workspace.db.write() as sql:
                 # Either may have been edited, sealed or purged meanwhile.

@@ -121,14 +121,14 @@ def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
     return found
 
 
-def scan(workspace: Workspace, progress: Progress | None) -> list[str]:
+def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list[str]:
     """Record the conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
     notices: list[str] = []
     pending.embed_pending(workspace, notices, progress)
     judge = make_judge(workspace, notices)
     with workspace.db.read() as sql:
         keys = memories.keys_in(
-            sql, visible(sql, workspace, Scope(turns=False), notices, private=True), "oldest"
+            sql, visible(sql, workspace, Scope(turns=False), notices, private=private), "oldest"
         )
         rows = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, keys)}
         pieces = sorted(

@@ -11,6 +11,7 @@ from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.memories.lifecycle import refuse_if_forgotten
 from vecmem.memories.memory import Memory, load
+from vecmem.privacy import gate
 from vecmem.store import links, memories
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
@@ -53,12 +54,12 @@ def to_replace(sql: Sql, workspace: Workspace, id: str, project: ProjectChoice) 
 
 
 def _pair(
-    sql: Sql, workspace: Workspace, old_id: str, new_id: str, project: ProjectChoice
+    sql: Sql, workspace: Workspace, old_id: str, new_id: str, project: ProjectChoice, private: bool
 ) -> tuple[Row, Row]:
     old, new = (to_replace(sql, workspace, id, project) for id in (old_id, new_id))
     if old.key == new.key:  # one id for both: the project's memory, over the global one
         old = memories.by_id(sql, GLOBAL, old.id) or old
-    return old, new
+    return gate.to_change(old, private), gate.to_change(new, private)
 
 
 def _hidden_in(old: Row, new: Row) -> int:
@@ -93,13 +94,20 @@ def mark_superseded(sql: Sql, old: Row, new: Row, now: float, *, dry_run: bool =
 
 
 def supersede(
-    workspace: Workspace, old_id: str, new_id: str | None, undo: bool, project: ProjectChoice
+    workspace: Workspace,
+    old_id: str,
+    new_id: str | None,
+    undo: bool,
+    project: ProjectChoice,
+    private: bool,
 ) -> Memory:
     now = clock.now()
     if new_id is None and not undo:
         raise invalid("the id of the new memory is missing", "try `vecmem supersede OLD NEW`")
     with workspace.db.write() as sql:
-        old, new = _pair(sql, workspace, old_id, old_id if new_id is None else new_id, project)
+        old, new = _pair(
+            sql, workspace, old_id, old_id if new_id is None else new_id, project, private
+        )
         if not undo:
             mark_superseded(sql, old, new, now)
         else:
@@ -113,7 +121,7 @@ def supersede(
                 )
             for mark in marks:
                 links.unsupersede(sql, mark.old, mark.project)
-        return load(sql, workspace, [old.key], now)[0]
+        return load(sql, workspace, [old.key], now, private=private)[0]
 
 
 def _described(
@@ -142,9 +150,9 @@ def list_conflicts(
 ) -> list[Conflict]:
     with workspace.db.read() as sql:
         clashes = (
-            [c for c in links.clashes(sql, open_only=False) if c.dismissed]
+            [c for c in links.clashes(sql, open_only=False, private=private) if c.dismissed]
             if dismissed
-            else links.clashes(sql)
+            else links.clashes(sql, private=private)
         )
         if not all_projects:
             here = {*projects.for_reading(sql, workspace.folder, project), GLOBAL}
@@ -155,18 +163,22 @@ def list_conflicts(
 
 
 def dismiss(
-    workspace: Workspace, id: str, other: str | None, undo: bool, project: ProjectChoice
+    workspace: Workspace,
+    id: str,
+    other: str | None,
+    undo: bool,
+    project: ProjectChoice,
+    private: bool,
 ) -> list[Conflict]:
     with workspace.db.write() as sql:
         rows = (
-            [to_replace(sql, workspace, id, project)]
+            [gate.to_change(to_replace(sql, workspace, id, project), private)]
             if other is None
-            else _pair(sql, workspace, id, other, project)
+            else _pair(sql, workspace, id, other, project, private)
         )
         keys = {row.key for row in rows}
-        clashes = [
-            c for c in links.clashes(sql, keys, open_only=False) if keys <= {c.older, c.newer}
-        ]
+        recorded = links.clashes(sql, keys, open_only=False, private=private)
+        clashes = [c for c in recorded if keys <= {c.older, c.newer}]
         if not clashes:
             between = quoted(id) if other is None else f"{quoted(id)} and {quoted(other)}"
             raise VecmemError(
@@ -175,5 +187,5 @@ def dismiss(
         for clash in clashes:
             links.dismiss(sql, clash, not undo)
         return _described(
-            sql, workspace, [clash._replace(dismissed=not undo) for clash in clashes], False
+            sql, workspace, [clash._replace(dismissed=not undo) for clash in clashes], private
         )

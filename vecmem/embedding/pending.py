@@ -57,7 +57,7 @@ def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:
         return False
     from vecmem.embedding.sealed import sealed_index
 
-    index = sealed_index(sql, workspace)
+    index = sealed_index(sql, workspace, private=True)
     return bool(index and index.unembedded)
 
 

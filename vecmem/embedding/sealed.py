@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vecmem.core.errors import VecmemError
 from vecmem.embedding.pieces import texts
+from vecmem.privacy import gate
 from vecmem.privacy.vault import Vault
 from vecmem.store import chunks, memories, meta
 from vecmem.store.database import Sql
@@ -21,10 +22,13 @@ _BATCH = 512
 
 
 class SealedIndex:
-    """The terms, speakers and vectors of every sealed chunk. It never changes once made."""
+    """The terms, speakers and vectors of the sealed chunks. It never changes once made.
 
-    def __init__(self, sql: Sql, vault: Vault, stamp: object) -> None:
-        model = stored_model(sql)
+    Without `private` it lacks P0, whose words would otherwise show in the scores of other memories.
+    """
+
+    def __init__(self, sql: Sql, vault: Vault, stamp: object, private: bool) -> None:
+        model, hidden = stored_model(sql), memories.at_levels(sql, gate.hidden_levels(private))
         self.stamp = stamp
         self.terms: dict[int, str] = {}
         self.unembedded: list[int] = []
@@ -32,6 +36,8 @@ class SealedIndex:
         vectors: dict[int, bytes] = {}
         holders = defaultdict(list)
         for key, memory, sealed in chunks.sealed(sql):
+            if memory in hidden:
+                continue
             with suppress(VecmemError):  # `check` reports damage; one row must not stop recall
                 self.terms[key], fingerprint, vector = vault.open_chunk(memory, sealed)
                 if model and fingerprint == model.fingerprint:
@@ -42,7 +48,7 @@ class SealedIndex:
                     holders[term].append(key)
         for row in memories.sealed_rows(sql, turns_only=True):
             with suppress(VecmemError):
-                if speaker := vault.open(row).speaker:
+                if row.key not in hidden and (speaker := vault.open(row).speaker):
                     self.speakers[row.key] = speaker
         self.names = set(self.speakers.values())
         self.holders = {term: np.array(keys, np.int64) for term, keys in holders.items()}
@@ -64,15 +70,17 @@ class SealedIndex:
         )
 
 
-def sealed_index(sql: Sql, workspace: Workspace) -> SealedIndex | None:
+def sealed_index(sql: Sql, workspace: Workspace, *, private: bool) -> SealedIndex | None:
     """None if there is no key."""
     vault = workspace.keys.get(sql)
     if vault is None:
         return None
     stamp = meta.get(sql, meta.SEALED_STAMP), meta.get(sql, meta.MODEL)
-    index: SealedIndex | None = vault.index
+    # With no P0 memory, one index serves both kinds of caller.
+    private = private or not memories.at_levels(sql, gate.hidden_levels(private))
+    index: SealedIndex | None = vault.indexes.get(private)
     if index is None or index.stamp != stamp:
-        index = vault.index = SealedIndex(sql, vault, stamp)
+        index = vault.indexes[private] = SealedIndex(sql, vault, stamp, private)
     return index
 
 
@@ -81,7 +89,7 @@ def embed_sealed(
 ) -> None:
     """Give vectors to sealed chunks that have none from this model, if the key is at hand."""
     with workspace.db.read() as sql:
-        index, vault = sealed_index(sql, workspace), workspace.keys.get(sql)
+        index, vault = sealed_index(sql, workspace, private=True), workspace.keys.get(sql)
     due = index.unembedded[::-1][:limit] if index else []
     for start in range(0, len(due) if vault else 0, _BATCH):
         with workspace.db.read() as sql:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from vecmem.core import fields
 from vecmem.core.records import SEALED, ProjectChoice, Record
+from vecmem.privacy import gate
 from vecmem.privacy.digests import Parts, digest, hidden_source_key
 from vecmem.store import memories, meta, tombstones
 from vecmem.store.database import Sql
@@ -39,11 +40,13 @@ def same_words(row: Row, record: Record) -> bool:
 class Recogniser:
     """Finds what the store already knows of a record, within one transaction.
 
-    The rows that it gives are decrypted, unless the key is missing.
+    The rows that it gives are decrypted, unless the key is missing. Without `private`, a P0 memory
+    is found by its id alone, since a match of its words or source would confirm a guess at them.
+    But an import still knows one that an import brought, or its source would store it again in plain.
     """
 
-    def __init__(self, sql: Sql, workspace: Workspace) -> None:
-        self._sql, self._keys = sql, workspace.keys
+    def __init__(self, sql: Sql, workspace: Workspace, *, private: bool = False) -> None:
+        self._sql, self._keys, self._private = sql, workspace.keys, private
         self.salt: bytes = meta.get(sql, meta.SALT)
 
     @cached_property
@@ -101,19 +104,20 @@ class Recogniser:
 
     def for_store(self, record: Record, project: int) -> Row | None:
         """The memory that `store` would write over."""
-        if row := self._by_name(record, project):
+        if row := self._by_name(record, project, importing=False):
             return row
         if record.thread is not None and record.position is None:
             return None  # a new turn, though its words were said before
-        return next((row for row in self._alike(record, project) if same_words(row, record)), None)
+        alike = self._alike(record, project, importing=False)
+        return next((row for row in alike if same_words(row, record)), None)
 
     def for_import(
         self, record: Record, project: int, claimed: Container[int]
     ) -> tuple[Row | None, bool]:
         """The memory that a file's record is, and whether the record names it or only repeats it."""
-        if row := self._by_name(record, project):
+        if row := self._by_name(record, project, importing=True):
             return row, True
-        for row in self._alike(record, project):
+        for row in self._alike(record, project, importing=True):
             if record.thread is not None:
                 # A speaker may say "ok" twice, so a turn that an earlier line claimed is another.
                 if record.position is not None or row.key not in claimed:
@@ -131,21 +135,26 @@ class Recogniser:
         seen.add(mark)
         return repeated
 
-    def _by_name(self, record: Record, project: int) -> Row | None:
+    def _may_match(self, row: Row, importing: bool) -> bool:
+        return gate.may_see(row, self._private) or (importing and row.imported is not None)
+
+    def _by_name(self, record: Record, project: int, *, importing: bool) -> Row | None:
         """The memory with this record's id, or else with its source key."""
         row = memories.by_id(self._sql, project, record.id) if record.id is not None else None
         if row is None and record.source_key is not None and not has_own_id(record):
             forms = record.source_key, hidden_source_key(self.salt, record.source_key)
-            row = memories.by_source_key(self._sql, project, *forms)
+            found = memories.by_source_key(self._sql, project, *forms)
+            row = next((each for each in found if self._may_match(each, importing)), None)
         return row and self._keys.open(self._sql, row)
 
-    def _alike(self, record: Record, project: int) -> list[Row]:
+    def _alike(self, record: Record, project: int, *, importing: bool) -> list[Row]:
         """Memories that came in with these same words, and no id, oldest first."""
         identity = self.identity(record)
         found = [
             self._keys.open(self._sql, row)
             for form in (self._both_forms(identity) if identity else ())
             for row in memories.by_identity(self._sql, project, form)
+            if self._may_match(row, importing)
         ]
         if record.thread is None:
             return found

@@ -13,6 +13,7 @@ from vecmem.core.records import Layer, LearntCue, Outcome, ProjectChoice
 from vecmem.core.retention import use_weight
 from vecmem.memories import learning
 from vecmem.memories.memory import Memory, load
+from vecmem.privacy import gate
 from vecmem.store import chunks, memories, meta, uses
 from vecmem.store import projects as project_table
 from vecmem.store.memories import Row
@@ -165,32 +166,43 @@ def keep(workspace: Workspace, id: str, undo: bool, project: ProjectChoice) -> M
 
 
 def forget(
-    workspace: Workspace, id: str, undo: bool, force: bool, project: ProjectChoice
+    workspace: Workspace, id: str, undo: bool, force: bool, project: ProjectChoice, private: bool
 ) -> Memory:
     now = clock.now()
     with workspace.db.write() as sql:
         row = projects.resolve(sql, workspace.folder, id, project)
+        if not undo:
+            gate.to_change(row, private)
         if not (undo or force or row.forgotten_at is not None):
             refuse_if_pinned(row)
         memories.mark(sql, row.key, forgotten_at=None if undo else row.forgotten_at or now)
     return _reloaded(workspace, [row.key])[0]
 
 
-def purge(workspace: Workspace, id: str, force: bool, project: ProjectChoice) -> Purged:
+def purge(
+    workspace: Workspace, id: str, force: bool, project: ProjectChoice, private: bool
+) -> Purged:
     from vecmem.archive.scrub import try_to_scrub
+    from vecmem.core.drafts import clear_abandoned
+    from vecmem.memories import traces
     from vecmem.memories.identity import Recogniser
 
     now, notices = clock.now(), [PURGE_NOTICE]
     with workspace.db.write() as sql:
-        row = projects.resolve(sql, workspace.folder, id, project)
+        row = gate.to_change(projects.resolve(sql, workspace.folder, id, project), private)
         if not force:
             refuse_if_pinned(row)
         Recogniser(sql, workspace).bury(row, now)
         plain = workspace.keys.open(sql, row)
         texts = [plain.text, *(text for _, text in workspace.keys.history(sql, plain))]
-        learning.forget_prompts(sql, row.key, filter(None, texts))
+        texts = [text for text in texts if text]  # without the key it has none
+        learning.forget_prompts(sql, row.key, texts)
+        traces.wipe_from_spool(workspace.home, row.thread, texts)
         chunks.remove(sql, chunks.of_memories(sql, [row.key]))
         memories.delete(sql, row.key)
         meta.request_scrub(sql)
         name = project_table.names(sql)[row.project]
+    clear_abandoned(workspace.home)
+    # A copy has an encrypted memory's id in plain, whatever it has of its text.
+    notices += traces.copies_notice(workspace.home, [*texts, row.id] if row.sealed else texts)
     return Purged(row.id, name, try_to_scrub(workspace, notices), notices)

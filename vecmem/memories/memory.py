@@ -11,6 +11,7 @@ from vecmem.core import retention
 from vecmem.core.clock import moment
 from vecmem.core.records import Kind, Place, Privacy, Tier
 from vecmem.memories.tied_files import file_state
+from vecmem.privacy import gate
 from vecmem.store import chunks, links, memories, uses
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
@@ -62,10 +63,10 @@ class Memory:
     retired: bool = False
 
 
-def _rivals(sql: Sql, keys: list[int], visible: set[int]) -> dict[int, list[str]]:
+def _rivals(sql: Sql, keys: list[int], visible: set[int], private: bool) -> dict[int, list[str]]:
     """The ids that each memory has an open conflict with, where both can be seen."""
     found: dict[int, list[str]] = {}
-    for clash in links.clashes(sql, keys):
+    for clash in links.clashes(sql, keys, private=private):
         older, newer = memories.by_keys(sql, [clash.older, clash.newer])
         for one, other in ((older, newer), (newer, older)):
             if other.project in (*visible, one.project):
@@ -84,14 +85,17 @@ def describe(
     standings = dict(uses.standings(sql, now, config, keys))
     here = projects.current(sql, workspace.folder)
     visible = {GLOBAL, here or GLOBAL}
-    rivals = _rivals(sql, keys, visible)
+    rivals = _rivals(sql, keys, visible, private)
     own = {row.key: row.project for row in rows}
     marks = links.supersessions(sql, keys)
     successors = {mark.old: mark for mark in marks if mark.project in (*visible, own[mark.old])}
+    newer = memories.by_keys(sql, [mark.new for mark in marks if mark.new])
+    nameable = {row.key: row.id for row in newer if gate.may_see(row, private)}
 
     def one(stored: Row) -> dict[str, Any]:
         row = workspace.keys.open(sql, stored, private=private)
         standing, successor = standings[row.key], successors.get(row.key)
+        seen = gate.may_see(row, private)
         tier = retention.tier(standing, now, config)
         kept = retention.retention(standing, now, config)
         return {
@@ -120,7 +124,7 @@ def describe(
             "place": places.get(row.key, Place.PENDING),
             "forgotten": row.forgotten_at is not None,
             "superseded": successor is not None,
-            "superseded_by": successor and successor.new_id,
+            "superseded_by": nameable.get(successor.new or 0) if successor and seen else None,
             "conflicts": tuple(rivals.get(row.key, ())),
             "file": row.file,
             "file_state": file_state(sql, workspace, row),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vecmem.core.errors import VecmemError
-from vecmem.core.records import Privacy
+from vecmem.privacy import gate
 from vecmem.store import memories, meta
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -63,7 +63,7 @@ class KeySlot:
         """The row decrypted; or still sealed and blank, if this reader may not or cannot see it."""
         if row.sealed is None:
             return row
-        vault = self.get(sql) if private or row.privacy != Privacy.P0 else None
+        vault = self.get(sql) if gate.may_see(row, private) else None
         return vault.open(row) if vault else row._replace(source_key=None)
 
     def history(self, sql: Sql, row: Row) -> list[tuple[float, str]]:

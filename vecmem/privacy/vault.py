@@ -46,7 +46,7 @@ class Vault:
         self._salt = salt
         self._digest_key = _derive(secret, salt, b"digest")
         self._cipher = AESGCM(_derive(secret, salt, b"encrypt"))
-        self.index: Any = None  # the SealedIndex (embedding/sealed.py), kept between recalls
+        self.indexes: dict[bool, Any] = {}  # kept between recalls by embedding/sealed.py
 
     def digest(self, plain_digest: bytes) -> bytes:
         """The store's salt is in the file, so a digest under it alone would confirm a guess."""

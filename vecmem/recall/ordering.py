@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from vecmem.core.records import Privacy
 from vecmem.core.retention import retention
 from vecmem.recall.excerpts import excerpt
 from vecmem.recall.ranking import SETTLED
@@ -66,7 +67,8 @@ def _as_likely(newer: Scored, older: Scored) -> Judgement | None:
 
 def newer_first(sql: Sql, head: list[Scored], order: list[Scored], scope: Scope) -> list[Scored]:
     """Put the newer side of each open conflict just ahead of the older, found or not."""
-    clashes = links.clashes(sql, [s.key for s in head]) if head else []
+    private = Privacy.P0 in scope.levels
+    clashes = links.clashes(sql, [s.key for s in head], private=private) if head else []
     if not clashes:
         return head
     chosen, known = {s.key: s for s in head}, {s.key: s for s in order}

@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.notices import NoticeCode, coded
-from vecmem.core.records import Place
+from vecmem.core.records import Place, Privacy
 from vecmem.embedding import pending
 from vecmem.recall import evidence, relevance
 from vecmem.recall.gather import Candidates, Effort
@@ -166,7 +166,7 @@ def rank(
     if scope.levels:
         from vecmem.embedding.sealed import sealed_index
 
-        sealed = sealed_index(sql, workspace)
+        sealed = sealed_index(sql, workspace, private=Privacy.P0 in scope.levels)
     vectors: list[bytes] = []
     if isinstance(asked, Statement):
         queries = [literal_query(asked.text, multilingual)]

@@ -15,6 +15,7 @@ from vecmem.core.records import CURRENT, SEALED, Kind, Privacy, ProjectChoice
 from vecmem.core.repositories import find_repository
 from vecmem.memories.memory import Memory, load
 from vecmem.memories.writer import BLOCK_NOTICE, masking_notice, only_a_block
+from vecmem.privacy import gate
 from vecmem.remember import storing
 from vecmem.remember.storing import Stored
 from vecmem.store import sessions
@@ -119,7 +120,8 @@ def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence
     if len(ids) > 100:
         raise invalid(f"a handoff names at most 100 memories, got {len(ids)}")
     with workspace.db.read() as sql:
-        keys = dict.fromkeys(projects.resolve(sql, workspace.folder, id, CURRENT).key for id in ids)
+        rows = [projects.resolve(sql, workspace.folder, id, CURRENT) for id in ids]
+        keys = dict.fromkeys(row.key for row in rows if gate.may_see(row, private=False))
         named = load(sql, workspace, list(keys), now)
 
     when = clock.moment(now)
@@ -147,6 +149,8 @@ def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence
         path.unlink()
         raise
     notices = [*masking_notice(secrets), *stored.notices]
+    if not all(gate.may_see(each, private=False) for each in rows):
+        notices.append("P0 memories were left out, since a handoff is read by others")
     if own_words != given_summary:
         notices.append(BLOCK_NOTICE)
     return Handoff(stored.id, stored.project, path, [memory.id for memory in named], notices)

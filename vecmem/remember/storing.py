@@ -19,6 +19,7 @@ from vecmem.memories.identity import Recogniser, same_words
 from vecmem.memories.lifecycle import refuse_if_pinned
 from vecmem.memories.memory import Memory, load
 from vecmem.memories.tied_files import tie
+from vecmem.privacy import gate
 from vecmem.privacy.keyslot import locked_error
 from vecmem.store import chunks, meta
 from vecmem.store import projects as project_table
@@ -62,9 +63,9 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
         project = project_table.GLOBAL
     else:
         project = project_table.by_name(sql, record.project)
-    known = Recogniser(sql, workspace)
+    known = Recogniser(sql, workspace, private=private)
     old = None if project is None else known.for_store(record, project)
-    if old and old.sealed:
+    if old and gate.to_change(old, private).sealed:
         raise locked_error()
     if not record.text:
         if not (old and record.id):
@@ -74,10 +75,6 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
         record = replace(record, text=old.text)
     masked: list[str] = []
     was_secret = old is not None and old.privacy == Privacy.P0
-    if old and was_secret and record.privacy not in (None, Privacy.P0) and not private:
-        raise VecmemError(
-            "private", f"{quoted(old.id)} is P0", "lower it with `vecmem privacy ID LEVEL`"
-        )
     if not (was_secret and record.privacy is None):
         record, masked = writing.without_secrets(record)
     if masked and not old and project is not None:
@@ -167,6 +164,7 @@ def store(
         replaced = None
         if supersedes is not None:
             replaced = settling.to_replace(sql, workspace, supersedes, record.project)
+            gate.to_change(replaced, private)
         row = plan.old if dry_run else _write(sql, workspace, plan, forget, now, notices)
         # The user may just have typed it, in a prompt that the log of injection holds.
         if (
@@ -211,13 +209,19 @@ class Reclassified(NamedTuple):
     notices: list[str]
 
 
-def set_privacy(workspace: Workspace, id: str, level: str, project: ProjectChoice) -> Reclassified:
+def set_privacy(
+    workspace: Workspace, id: str, level: str, project: ProjectChoice, private: bool
+) -> Reclassified:
     now, notices = clock.now(), list[str]()
     with workspace.db.write() as sql:
-        old = workspace.keys.open(sql, projects.resolve(sql, workspace.folder, id, project))
+        stored = projects.resolve(sql, workspace.folder, id, project)
+        privacy = fields.choice("privacy", level, Privacy)
+        if privacy != stored.privacy:
+            gate.to_change(stored, private)
+        old = workspace.keys.open(sql, stored)
         if old.sealed:
             raise locked_error()
-        wanted = Record(old.text, privacy=fields.choice("privacy", level, Privacy))
+        wanted = Record(old.text, privacy=privacy)
         record, masked = writing.without_secrets(wanted)
         if masked and old.privacy == Privacy.P0:
             raise invalid(
@@ -231,6 +235,11 @@ def set_privacy(workspace: Workspace, id: str, level: str, project: ProjectChoic
         notices.append(
             "its source files, and earlier exports, handoffs and backups, may still hold it in plain"
         )
+        from vecmem.memories import traces
+
+        with workspace.db.read() as sql:
+            texts = [row.text, *(text for _, text in workspace.keys.history(sql, row))]
+        notices += traces.copies_notice(workspace.home, texts)
     if (row.privacy in SEALED) != (old.privacy in SEALED):
         _finish(workspace, row, notices, None)
     with workspace.db.read() as sql:

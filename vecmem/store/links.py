@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vecmem.core.records import Privacy
 from vecmem.store.database import Sql, keys_json, rows
 
 HIDDEN_REASON = "they seem to disagree, and one is encrypted"
@@ -53,9 +54,14 @@ def add_clash(sql: Sql, clash: Clash) -> None:
     )
 
 
-def clashes(sql: Sql, keys: Iterable[int] | None = None, *, open_only: bool = True) -> list[Clash]:
-    """A conflict is open until it is dismissed, or a side is forgotten, retired or superseded."""
-    where = ["true"]
+def clashes(
+    sql: Sql, keys: Iterable[int] | None = None, *, open_only: bool = True, private: bool = False
+) -> list[Clash]:
+    """A conflict is open until it is dismissed, or a side is forgotten, retired or superseded.
+
+    One with a P0 side tells what that is about, so it is given only with `private`.
+    """
+    where = ["true" if private else f"'{Privacy.P0}' NOT IN (a.privacy, b.privacy)"]
     if keys is not None:
         among = "IN (SELECT value FROM json_each(:keys))"
         where.append(f"(c.older {among} OR c.newer {among})")

@@ -122,9 +122,8 @@ def by_id(sql: Sql, project: int, id: str) -> Row | None:
     return next(iter(_select(sql, "project = ? AND id = ?", (project, id))), None)
 
 
-def by_source_key(sql: Sql, project: int, plain: str, hidden: str) -> Row | None:
-    found = _select(sql, "+project = ? AND source_key IN (?, ?) LIMIT 1", (project, plain, hidden))
-    return next(iter(found), None)
+def by_source_key(sql: Sql, project: int, plain: str, hidden: str) -> list[Row]:
+    return _select(sql, "+project = ? AND source_key IN (?, ?)", (project, plain, hidden))
 
 
 def by_identity(sql: Sql, project: int, identity: bytes) -> list[Row]:
@@ -164,6 +163,13 @@ def among(sql: Sql, scope: Scope, keys: Iterable[int]) -> list[int]:
 def sealed_count(sql: Sql, at_most: int = -1) -> int:
     query = "SELECT count(*) FROM (SELECT 1 FROM memories INDEXED BY memories_sealed WHERE sealed IS NOT NULL LIMIT ?)"
     return int(one(sql, query, (at_most,)))
+
+
+def at_levels(sql: Sql, levels: Iterable[str]) -> set[int]:
+    """The encrypted memories of these levels."""
+    query = """SELECT key FROM memories INDEXED BY memories_sealed
+        WHERE sealed IS NOT NULL AND privacy IN (SELECT value FROM json_each(?))"""
+    return set(column(sql, query, (encode_list(levels),)))
 
 
 def sealed_rows(sql: Sql, *, turns_only: bool = False) -> list[Row]:

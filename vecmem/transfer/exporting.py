@@ -111,8 +111,6 @@ def _add_links(sql: Sql, records: dict[int, Json], names: dict[int, str | None])
     for clash in links.clashes(sql, records, open_only=False):
         if clash.newer in records:
             (older,) = memories.by_keys(sql, [clash.older])
-            if older.privacy == Privacy.P0:
-                continue
             link = {"id": older.id, "project": names[older.project], "at": _time(clash.at)}
             said = {"reason": clash.reason, "dismissed": bool(clash.dismissed)}
             records[clash.newer].setdefault("conflicts", []).append(link | said)

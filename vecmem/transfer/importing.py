@@ -94,9 +94,11 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 class _Import:
-    def __init__(self, workspace: Workspace, project: ProjectChoice, dry_run: bool) -> None:
+    def __init__(
+        self, workspace: Workspace, project: ProjectChoice, dry_run: bool, private: bool
+    ) -> None:
         self._workspace, self._default_project, self._dry_run = workspace, project, dry_run
-        self._now = clock.now()
+        self._now, self._private = clock.now(), private
         self.counts: Counter[str] = Counter()
         self.sources: Counter[str] = Counter()
         self.errors: list[Problem] = []
@@ -119,7 +121,7 @@ class _Import:
         return self._projects[choice]
 
     def add(self, sql: Sql, batch: list[Item]) -> None:
-        merger = Merger(sql, self._workspace, self._now, self.notices)
+        merger = Merger(sql, self._workspace, self._now, self.notices, self._private)
         self._projects.clear()  # a dry run has undone the last batch's
         for content, source, line in batch:
             if source != self._seen.name:
@@ -242,9 +244,10 @@ def import_items(
     project: ProjectChoice,
     embed: bool,
     dry_run: bool,
+    private: bool,
     progress: Progress | None,
 ) -> Imported:
-    run, read = _Import(workspace, project, dry_run), 0
+    run, read = _Import(workspace, project, dry_run, private), 0
     for batch in _batches(_unpacked(items)):
         if _brings_vectors(batch) and not dry_run:
             workspace.model([])  # a new store has no active model to compare theirs with yet

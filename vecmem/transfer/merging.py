@@ -9,10 +9,13 @@ from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import SEALED, Record
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, has_own_id
+from vecmem.privacy import gate
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.transfer.given import Given
 from vecmem.workspace.workspace import Workspace
+
+P0_NOTICE = "P0 memories were left as they are; with --private an import changes them too"
 
 
 @dataclass
@@ -54,10 +57,20 @@ def _relabelled(row: Row, record: Record) -> tuple[Record, str | None]:
 class Merger:
     """Merges records into the store, within one transaction."""
 
-    def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
+    def __init__(
+        self, sql: Sql, workspace: Workspace, now: float, notices: list[str], private: bool
+    ) -> None:
         self.sql, self._keys = sql, workspace.keys
-        self.known = Recogniser(sql, workspace)
+        self.known = Recogniser(sql, workspace, private=private)
+        self._private, self._notices = private, notices
         self.writer = writing.Writer(sql, workspace, now, notices)
+
+    def may_change(self, row: Row) -> bool:
+        """The answer and its notice are the same whatever the record says, and so tell nothing."""
+        allowed = gate.may_see(row, self._private)
+        if not allowed and P0_NOTICE not in self._notices:
+            self._notices.append(P0_NOTICE)
+        return allowed
 
     def merge(
         self, record: Record, project: int, seen: Seen, given: Given | None = None
@@ -77,7 +90,7 @@ class Merger:
             )
             outcome = "created"
         else:
-            outcome = self._update(row, record, named)
+            outcome = self._update(row, record, named) if self.may_change(row) else "skipped"
         if row.thread is not None and row.position is not None:
             seen.positions[thread] = row.position
             if not has_own_id(record):

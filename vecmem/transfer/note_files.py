@@ -129,7 +129,7 @@ class NoteFiles:
         sql, known = merger.sql, merger.known
         if row.source and row.source != note.source:
             watches.mark_unread(sql, row.source)  # it may only be on a disk that is not mounted
-        if row.forgotten_at is not None:
+        if row.forgotten_at is not None or not merger.may_change(row):
             found = replace(Given.of(row), missing=False).encoded()
             place = {"source": note.source, "source_key": note.source_key}
             return "skipped", self._mark(merger, row, given=found, retired_at=None, **place)
@@ -190,6 +190,8 @@ class NoteFiles:
             rest = replace(given, also_in=others).encoded()
             self._mark(merger, row, source=heir, source_key=_unique_key(heir), given=rest)
             watches.mark_unread(sql, heir)
+            return
+        if not merger.may_change(row):  # whoever makes a note P0 will want its plain source gone
             return
         missing = replace(given, missing=True, also_in=()).encoded()
         self._mark(merger, row, retired_at=self._now, given=missing)

@@ -14,6 +14,7 @@ from vecmem.core.home import ARCHIVE, DATABASE
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place, Tier
 from vecmem.core.retention import Standing
+from vecmem.privacy import gate
 from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import archives, chunks, links, memories, meta, uses, watches
 from vecmem.store import projects as project_table
@@ -113,7 +114,9 @@ def _cooling(
     sql: Sql, workspace: Workspace, soon: dict[int, Standing], now: float
 ) -> list[Cooling]:
     config, names = workspace.config, project_table.names(sql)
-    weakest = sorted(soon, key=lambda key: retention.retention(soon[key], now, config))[:LISTED]
+    hidden = memories.at_levels(sql, gate.hidden_levels(private=False))
+    named = [key for key in soon if key not in hidden]
+    weakest = sorted(named, key=lambda key: retention.retention(soon[key], now, config))[:LISTED]
     return [
         Cooling(
             row.id,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vecmem.core.clock import DAY
 from vecmem.core.records import Outcome
+from vecmem.privacy import gate
 from vecmem.store import injections, memories, projects
 from vecmem.store.database import Sql
 from vecmem.text.titles import made_title
@@ -69,5 +70,6 @@ def usefulness(sql: Sql, now: float) -> Usefulness:
                 unused[row.key],
             )
             for row in memories.by_keys(sql, unused)
+            if gate.may_see(row, private=False)
         ],
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vecmem.core.records import Privacy
+from vecmem.privacy import gate
 from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import memories
 from vecmem.store.database import Sql
@@ -25,7 +25,7 @@ def visible(
     if vault is None:
         notices.append(locked_notice(memories.sealed_count(sql)))
         return scope
-    scope = scope._replace(levels=(Privacy.P0, Privacy.P1) if private else (Privacy.P1,))
+    scope = scope._replace(levels=gate.sealed_levels(private))
     if not scope.tags and scope.speaker is None:
         return scope
     tags, speaker = {tag.casefold() for tag in scope.tags}, (scope.speaker or "").casefold()

@@ -82,7 +82,8 @@ class Conversation:
     ) -> None:
         self.host, self.thread, self.project, self.source = host, thread[:400], project, source
         self.position, self.matched = position, matched or []
-        self._stored = reading.stored(project, thread=self.thread)
+        # With those made P0, which would otherwise be stored again, in plain.
+        self._stored = reading.stored(project, thread=self.thread, private=True)
         self._keys = {memory.source_key for memory in self._stored}
         self._strays: dict[tuple[str | None, str], list[Memory]] = {}
         for memory in self._stored:

@@ -16,6 +16,7 @@ def supersede(
     old: Annotated[str, Argument("The memory that no longer holds.", "OLD")],
     new: Annotated[str | None, Argument("The one that replaces it.", "NEW")],
     undo: Annotated[bool, Option("Bring the old one back.")],
+    private: Private,
     **place: Any,
 ) -> Reply:
     """Take an outdated memory out of recall. `show` and --history still have it.
@@ -26,7 +27,7 @@ def supersede(
     """
     if new is None and not undo:
         raise usage("the id of the new memory is missing", "try `vecmem supersede OLD NEW`")
-    memory = shell.memory.supersede(old, new, undo=undo, project=where(**place))
+    memory = shell.memory.supersede(old, new, undo=undo, project=where(**place), private=private)
     verb, remarks = ("Brought back", ()) if undo else ("Superseded", (f"by {new}",))
     return Reply(
         memory, lambda screen: changes.headline(screen, verb, memory.id, memory.project, *remarks)
@@ -59,10 +60,10 @@ def conflicts(
             raise usage(
                 "--dismiss goes with one id or two", "try `vecmem conflicts --dismiss OLD NEW`"
             )
-        settled = shell.memory.dismiss(*ids, undo=undo, project=project)
+        settled = shell.memory.dismiss(*ids, undo=undo, project=project, private=private)
         return Reply({"conflicts": settled}, lambda screen: views.dismissed(screen, settled))
     with shell.progress() as progress:
-        notices = shell.memory.scan_conflicts(progress=progress) if scan else []
+        notices = shell.memory.scan_conflicts(private=private, progress=progress) if scan else []
     everywhere = all_projects or (scan and not any(place.values()))
     found = shell.memory.conflicts(
         project=project, all_projects=everywhere, dismissed=dismissed, private=private

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError
 from vecmem.core.jsonable import to_json
-from vecmem_cli.options import WHERE, where
+from vecmem_cli.options import WHERE, Private, where
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import importing
@@ -21,13 +21,16 @@ DryRun = Annotated[bool, Option("Show what would come in, and change nothing.")]
 NoEmbed = Annotated[bool, Option("Index by keyword now, and leave embedding for later.")]
 
 
-def _bring_in(shell: Shell, reading: "Reading", items: "Iterable[Item]", no_embed: bool) -> Reply:
+def _bring_in(
+    shell: Shell, reading: "Reading", items: "Iterable[Item]", no_embed: bool, private: bool = False
+) -> Reply:
     with shell.progress() as progress:
         result = shell.memory.import_records(
             items,
             project=reading.project,
             embed=not no_embed,
             dry_run=reading.dry_run,
+            private=private,
             progress=progress,
         )
     failure = None
@@ -58,6 +61,7 @@ def import_(
     ],
     no_embed: NoEmbed,
     once: Annotated[bool, Option("Do not watch these paths for changes, from now on.")],
+    private: Private,
     **place: Any,
 ) -> Reply:
     """Bring in notes and conversations. Run again, it adds only what is new.
@@ -80,7 +84,7 @@ def import_(
         raise usage("nothing to import", "give a PATH, or --discover to find the agents' folders")
     reading = Reading(shell.memory, where(**place), encoding=encoding, dry_run=dry_run, once=once)
     items = chain(read_paths(reading, paths or ()), read_discovered(reading) if discover else ())
-    return _bring_in(shell, reading, items, no_embed)
+    return _bring_in(shell, reading, items, no_embed, private)
 
 
 def reconcile(

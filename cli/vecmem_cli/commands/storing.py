@@ -167,6 +167,7 @@ def forget(
     undo: Annotated[bool, Option("Bring it back.")],
     purge: Annotated[bool, Option("Destroy it and its history. This cannot be undone.")],
     force: Annotated[bool, Option("Even if it is pinned.")],
+    private: options.Private,
     **place: Any,
 ) -> Reply:
     """Hide a memory from recall, or destroy it.
@@ -179,14 +180,16 @@ def forget(
     if purge and undo:
         raise usage("a purge cannot be undone", "give --purge or --undo")
     if purge:
-        gone = shell.memory.purge(id, force=force, project=where(**place))
+        gone = shell.memory.purge(id, force=force, project=where(**place), private=private)
         data = gone._asdict() | {"purged": True}
         return Reply(
             data,
             lambda screen: changes.headline(screen, "Purged", gone.id, gone.project),
             gone.notices,
         )
-    memory = shell.memory.forget(id, undo=undo, force=force, project=where(**place))
+    memory = shell.memory.forget(
+        id, undo=undo, force=force, project=where(**place), private=private
+    )
     return Reply(memory, lambda screen: changes.forgotten(screen, memory))
 
 
@@ -198,6 +201,7 @@ def privacy(
     level: Annotated[
         str, Argument("P0 secret, P1 sensitive, P2 personal, P3 general or P4 public.", "LEVEL")
     ],
+    private: options.Private,
     **place: Any,
 ) -> Reply:
     """Change a memory's privacy level. P0 and P1 are encrypted.
@@ -206,7 +210,7 @@ def privacy(
       vecmem privacy doctor-visit P1
       vecmem privacy door-code P0 --global
     """
-    memory, notices = shell.memory.set_privacy(id, level, project=where(**place))
+    memory, notices = shell.memory.set_privacy(id, level, project=where(**place), private=private)
     return Reply(
         memory, lambda screen: changes.changed(screen, f"Now {memory.privacy}:", memory), notices
     )

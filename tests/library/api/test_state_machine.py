@@ -83,9 +83,8 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
         def import_one(self, id, embed):
             blocked = id in self.purged or (id in self.expected and self.expected[id].forgotten)
             text = "Not to be taken." if blocked else self.write(id)
-            assert self.memory.import_records([{"id": id, "text": text}], embed=embed).imported == (
-                not blocked
-            )
+            done = self.memory.import_records([{"id": id, "text": text}], embed=embed, private=True)
+            assert done.imported == (not blocked)
 
         @rule(days=st.sampled_from([1, 100, 400]), prune=st.booleans())
         def time_passes(self, days, prune):
@@ -100,7 +99,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
         @rule(data=st.data(), level=st.sampled_from(["P1", "P0"]))
         def seal(self, data, level):
             id, expected = self.pick(data)
-            self.memory.set_privacy(id, level)
+            self.memory.set_privacy(id, level, private=True)
             expected.privacy = level
 
         @precondition(lambda self: any(each.sealed for each in self.expected.values()))
@@ -108,7 +107,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
         def unseal(self, data):
             sealed = sorted(id for id, each in self.expected.items() if each.sealed)
             id = data.draw(st.sampled_from(sealed))
-            self.memory.set_privacy(id, "P3")
+            self.memory.set_privacy(id, "P3", private=True)
             self.expected[id].privacy = "P3"
 
         @precondition(lambda self: self.switches < 2)
@@ -144,14 +143,14 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
         @rule(data=st.data(), undo=st.booleans())
         def forget(self, data, undo):
             id, expected = self.pick(data)
-            self.memory.forget(id, undo=undo, force=True)
+            self.memory.forget(id, undo=undo, force=True, private=True)
             expected.forgotten = not undo
 
         @precondition(lambda self: self.expected)
         @rule(data=st.data())
         def purge(self, data):
             id, expected = self.pick(data)
-            self.memory.purge(id, force=True)
+            self.memory.purge(id, force=True, private=True)
             del self.expected[id]
             self.purged.add(id)
             remains = bytes_under(self.memory.home)

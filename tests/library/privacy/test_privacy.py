@@ -40,14 +40,14 @@ def test_nothing_readable_reaches_the_home(clock, notes, home, level):
     steps = (
         lambda: notes.store(FIRST, "health", privacy=level, **EXTRAS),
         lambda: notes.store(FIRST.replace("Monday", "Friday"), "rival", privacy=level),
-        lambda: notes.store(SECOND, "health"),
+        lambda: notes.store(SECOND, "health", private=True),
         lambda: notes.recall("blorptastic doctor", private=True),
         lambda: notes.hot_context("blorptastic doctor", session="s"),
         lambda: (clock.advance(400), notes.prune()),
-        lambda: notes.set_privacy("health", "P1" if level == "P0" else "P0"),
+        lambda: notes.set_privacy("health", "P1" if level == "P0" else "P0", private=True),
         lambda: notes.backup(home / "backup.zip"),
         lambda: notes.check(repair=True),
-        lambda: notes.purge("health"),
+        lambda: notes.purge("health", private=True),
     )
     for step in steps:
         step()
@@ -101,12 +101,9 @@ def test_encrypted_memories_are_found_by_meaning_keyword_and_tag(notes):
 
 def test_p0_is_read_only_with_private(clock, memory, cli):
     memory.store("The xylophrax port is 8080.", "secret", privacy="P0", tags="qwibble")
-    warned = cli("store", "The xylophrax port is 9090.", "--id", "plain", "--json").json[
-        "contradiction_warnings"
-    ]
-    assert [(warning["id"], "8080" in json.dumps(warning)) for warning in warned] == [
-        ("secret", False)
-    ]
+    line = "store", "The xylophrax port is 9090.", "--id", "plain", "--json"
+    assert cli(*line).json["contradiction_warnings"] == []
+    assert cli(*line, "--private").json["contradiction_warnings"][0]["id"] == "secret"
     memory.handoff("Done.", ids=["secret"])
     clock.advance(85)
     lines = (
@@ -121,7 +118,7 @@ def test_p0_is_read_only_with_private(clock, memory, cli):
         "hot-context",
         "used secret",
     )
-    for line in (*lines, "export --include-sensitive", "supersede secret plain"):
+    for line in (*lines, "export --include-sensitive"):
         for output in (cli(*line.split()), cli(*line.split(), "--json")):
             assert (output.code, "8080" in output.out + output.err, "qwibble" in output.out) == (
                 0,
@@ -295,6 +292,6 @@ def test_secrets_are_masked_on_store_and_import_and_kept_only_by_p0(memory, home
     assert TOKEN.encode() not in bytes_under(home)
     assert TOKEN in memory.show("kept", private=True).text
     with pytest.raises(VecmemError, match="holds a secret"):
-        memory.set_privacy("kept", "P3")
+        memory.set_privacy("kept", "P3", private=True)
     memory.store("No token now.", "kept", privacy="P3", private=True)
     assert TOKEN not in json.dumps(to_json(memory.show("kept")))
