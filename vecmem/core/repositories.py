@@ -34,7 +34,9 @@ def repository_at(folder: Path) -> Repository | None:
     """The repository whose checkout is exactly this folder."""
     marker = folder / ".git"
     try:
-        git = marker if marker.is_dir() else _pointer(marker, "gitdir:")
+        # Like git, go by HEAD. While Codex's sandbox runs a command, it keeps an empty `.git` in
+        # each folder that may be written to, /tmp among them.
+        git = marker if (marker / "HEAD").exists() else _pointer(marker, "gitdir:")
     except OSError:
         return None
     return Repository(folder, _pointer(git / "commondir") or git.resolve()) if git else None

@@ -64,3 +64,10 @@ def test_dotfiles_in_the_users_home_make_no_project_of_other_folders(memory, tmp
     git(tmp_path / "user", "init", "-q")
     (tmp_path / "user/Downloads").mkdir()
     assert memory.at(tmp_path / "user/Downloads").store("A note.").project is None
+
+
+def test_an_empty_git_folder_that_comes_and_goes_is_no_repository(memory, tmp_path):
+    (tmp_path / ".git").mkdir()  # as Codex's sandbox does in /tmp, for as long as a command runs
+    memory.store("Llamas graze uphill.", "llama")
+    (tmp_path / ".git").rmdir()
+    assert ids(memory.recall("llamas")) == ["llama"]
