@@ -8,7 +8,7 @@ from vecmem.api.base import Base, PathLike
 from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
     from vecmem.core.records import ProjectChoice
     from vecmem.injection.hot_context import HotContext
@@ -31,6 +31,7 @@ class Agents(Base):
         files: Iterable[PathLike] | None = None,
         command: str | None = None,
         failure: str | None = None,
+        deliver: Callable[[HotContext], bool] | None = None,
     ) -> HotContext:
         """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
 
@@ -40,6 +41,9 @@ class Agents(Base):
 
         For an action, give the `files` that the agent has read or changed, the `command` that
         it has run, or the output of its `failure`. That loads no model.
+
+        A caller with a deadline gives `deliver`, which gets the block before it is recorded as
+        shown. If that returns False, it is not recorded.
         """
         from vecmem.injection.hot_context import hot_context
 
@@ -60,6 +64,7 @@ class Agents(Base):
             max_bytes=max_bytes,
             loaded=loaded,
             explain=explain,
+            deliver=deliver,
         )
 
     def import_brief(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -86,6 +86,7 @@ def hot_context(
     limit: int | None,
     max_bytes: int | None,
     explain: bool,
+    deliver: Callable[[HotContext], bool] | None,
 ) -> HotContext:
     config, notices = workspace.config, list[str]()
     limit = config.inject_max_memories if limit is None else fields.whole("limit", limit, 0, 100)
@@ -116,8 +117,6 @@ def hot_context(
         if start:
             picks = _with_start(sql, workspace, conversation, picks)
         block, delivered = conversation.block(sql, picks, limit, max_bytes)
-    occasion = Occasion.PROMPT if prompt else Occasion.ACTION if action else Occasion.START
-    conversation.save(occasion, block, delivered, prompt)
 
     found = HotContext(block, [each.memory.id for each in delivered if each.pick.shown], notices)
     found.offered = [each.memory.id for each in delivered if not each.pick.shown]
@@ -126,4 +125,8 @@ def hot_context(
         from vecmem.injection.reasons import reasons
 
         found.reasons = reasons(weighed, delivered)
+    if deliver and not deliver(found):
+        block, delivered = "", []
+    occasion = Occasion.PROMPT if prompt else Occasion.ACTION if action else Occasion.START
+    conversation.save(occasion, block, delivered, prompt)
     return found

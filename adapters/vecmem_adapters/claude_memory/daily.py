@@ -6,6 +6,7 @@ import json
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 
@@ -18,21 +19,27 @@ from vecmem_adapters.machine.claude_folders import memory_folder
 
 STAMPS = "linted"
 MAX_BYTES = 1_400
+TRIES = 3  # in a day, so that a check which always runs out of time does not hold up every start
 _MOST_SHOWN = 6
 
 
-def _first_today(folder: Path, home: Path) -> bool:
-    """Only one process can create the day's stamp, so no lock is needed and nobody waits."""
+def _todays_stamp(folder: Path, home: Path) -> Path:
+    """The file that says that today's report has been given. Those of other days are removed."""
     stamps = make_folder(make_folder(home) / STAMPS)
     project = sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
     today = stamps / f"{project}-{time.strftime('%Y-%m-%d', time.localtime(clock.now()))}"
+    for stamp in stamps.glob(f"{project}-*"):
+        if stamp.stem != today.name:
+            stamp.unlink(missing_ok=True)
+    return today
+
+
+def _claim(stamp: Path) -> bool:
+    """Only one process can create a file, so no lock is needed and nobody waits."""
     try:
-        today.touch(0o600, exist_ok=False)
+        stamp.touch(0o600, exist_ok=False)
     except FileExistsError:
         return False
-    for stamp in stamps.glob(f"{project}-*"):
-        if stamp.name < today.name:
-            stamp.unlink(missing_ok=True)
     return True
 
 
@@ -64,15 +71,27 @@ def _report(linted: Linted) -> str:
     return "\n".join([*lines, closing])
 
 
-def notice(cwd: Path, home: Path) -> str:
-    """A short report for the agent. Empty when all is well, or today's check has been made."""
+def notice(cwd: Path, home: Path, deliver: Callable[[str], bool] = lambda report: True) -> str:
+    """A short report for the agent. Empty when all is well, or today's check has been made.
+
+    One that `deliver` turns down, as too late, is left for the next conversation.
+    """
     folder = memory_folder(cwd)
     if not folder.is_dir():
         return ""
-    config = load_config(home)
-    if not _first_today(folder, home):
+    config, done = load_config(home), _todays_stamp(folder, home)
+    tries = [done.with_suffix(f".try{number}") for number in range(TRIES)]
+    if done.exists() or not any(map(_claim, tries)):
         return ""
     from vecmem_adapters.claude_memory.linting import check_folder
 
     linted = check_folder(folder, cwd, config)
-    return _report(linted) if linted.findings else ""
+    if not _claim(done):
+        return ""
+    report = _report(linted) if linted.findings else ""
+    if report and not deliver(report):
+        done.unlink()
+        return ""
+    for tried in tries:
+        tried.unlink(missing_ok=True)
+    return report

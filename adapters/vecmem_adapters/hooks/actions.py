@@ -12,6 +12,7 @@ from vecmem_adapters.hooks.names import FAILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from vecmem import Vecmem
@@ -91,7 +92,12 @@ def _session(payload: dict[str, Any]) -> str | None:
     )
 
 
-def notes(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> tuple[str, str]:
+def notes(
+    attempt: Attempt,
+    payload: dict[str, Any],
+    warm: Vecmem | None,
+    promise: Callable[[str, str], bool],
+) -> tuple[str, str]:
     """The text for the model, and the line for the person."""
     action, session = _action(attempt, payload), _session(payload)
     folder = _text(payload, "cwd") or (warm.cwd if warm else ".")
@@ -107,5 +113,10 @@ def notes(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> tup
 
     with opened(attempt.home, warm) as memory:
         loaded = loaded_files(attempt.host, folder)
-        found = memory.at(folder).hot_context(session=session, loaded=loaded, **action)
+        found = memory.at(folder).hot_context(
+            session=session,
+            loaded=loaded,
+            deliver=lambda block: promise(block.context, announcement(block, attempt.home)),
+            **action,
+        )
     return found.context, announcement(found, attempt.home)

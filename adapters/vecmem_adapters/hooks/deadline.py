@@ -22,6 +22,18 @@ class Attempt:
         self.home, self.host, self.event = home, host, event
         self.abandoned = False
         self._upgrade_started = False
+        self._promised = ""
+        self._deciding = _thread.allocate_lock()
+
+    def promise(self, answer: str) -> bool:
+        """Make this the answer if the work gets no further. False if the deadline has passed.
+
+        Only what has been promised may be recorded as delivered.
+        """
+        with self._deciding:
+            if not self.abandoned:
+                self._promised = answer
+            return not self.abandoned
 
     def failed(self, cause: str | BaseException) -> None:
         from vecmem_adapters.machine.failures import cause_of, record
@@ -50,14 +62,14 @@ class Attempt:
             self.guarded(lambda: on_upgrade_due(self.host, self.home))
 
     def run(self, work: Callable[[], str]) -> str:
-        """What `work` gives within the deadline. After that it is left behind."""
+        """What `work` gives within the deadline, or else what it has promised by then."""
         answers: list[str] = []
         running = _thread.allocate_lock()
         running.acquire()
 
         def attempt() -> None:
             try:
-                answers.append(self.guarded(work) or "")
+                answers.append(self.guarded(work) or self._promised)
             finally:
                 running.release()
 
@@ -66,9 +78,11 @@ class Attempt:
         if not running.acquire(timeout=_SHORTEST):
             seconds = _deadline(self.home)
             if not running.acquire(timeout=seconds - _SHORTEST):
-                self.abandoned = True
-                self.failed(f"no answer within {seconds:g} s (hook_deadline_seconds)")
-                return ""
+                with self._deciding:
+                    self.abandoned = True
+                came = "only part of the answer" if self._promised else "no answer"
+                self.failed(f"{came} within {seconds:g} s (hook_deadline_seconds)")
+                return self._promised
         return "".join(answers)
 
 

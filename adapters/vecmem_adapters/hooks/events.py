@@ -36,15 +36,20 @@ def respond(attempt: Attempt, payload: object, memory: Vecmem | None = None) -> 
 
         on_turn_end(attempt.host, payload, attempt.home)
         return ""
+
+    def answer(context: str, announcement: str) -> str:
+        return _output(attempt.event, announcement, additionalContext=context) if context else ""
+
+    def promise(context: str, announcement: str) -> bool:
+        return attempt.promise(answer(context, announcement))
+
     if event in (DONE, FAILED):
         from vecmem_adapters.hooks.actions import notes
 
-        context, announcement = notes(attempt, payload, memory)
-    else:
-        from vecmem_adapters.hooks.injection import injection
+        return answer(*notes(attempt, payload, memory, promise))
+    from vecmem_adapters.hooks.injection import injection
 
-        context, announcement = injection(attempt, payload, memory)
-    return _output(event, announcement, additionalContext=context) if context else ""
+    return answer(*injection(attempt, payload, memory, promise))
 
 
 def _guard(attempt: Attempt, payload: dict[str, Any]) -> str:

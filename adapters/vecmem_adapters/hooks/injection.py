@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.loaded import loaded_in_conversation
 from vecmem_adapters.hooks.names import START
 from vecmem_adapters.hooks.opening import opened
+
+# Given the text for the model and the line for the person: whether they will reach the host.
+Promise = Callable[[str, str], bool]
 
 MAX_BYTES = 9_999  # every host passes this much whole
 MAX_PROMPT = 20_000
@@ -46,7 +50,7 @@ def _holding(payload: dict[str, Any]) -> list[str] | None:
 
 
 def _memories(
-    attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool
+    attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool, promise: Promise
 ) -> HotContext:
     with opened(attempt.home, warm) as memory:
         here, session = memory.at(_text(payload, "cwd") or memory.cwd), _text(payload, "session_id")
@@ -56,6 +60,7 @@ def _memories(
             start=start,
             holding=_holding(payload),
             loaded=loaded_in_conversation(attempt.host, here.cwd, session),
+            deliver=lambda block: promise(block.context, announcement(block, attempt.home)),
         )
     for notice in found.notices:
         if has_code(notice, NoticeCode.KEYWORD_ONLY):
@@ -76,13 +81,22 @@ def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
     on_conversation_start(attempt.host, payload, attempt.home)
 
 
-def _lint_report(attempt: Attempt, payload: dict[str, Any]) -> str:
+def _lint_report(attempt: Attempt, payload: dict[str, Any], deliver: Callable[[str], bool]) -> str:
     from vecmem_adapters.claude_memory.daily import notice
 
-    return notice(Path(_text(payload, "cwd") or "."), attempt.home)
+    return notice(Path(_text(payload, "cwd") or "."), attempt.home, deliver)
 
 
-def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) -> tuple[str, str]:
+def _with_report(context: str, report: str) -> str:
+    """The report gives way, since a block that is cut would lose the end of its fence."""
+    room = max(0, MAX_BYTES - len(context.encode()) - 2)
+    report = report.encode(errors="replace")[:room].decode(errors="ignore")
+    return "\n\n".join(part for part in (context, report) if part)
+
+
+def injection(
+    attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None, promise: Promise
+) -> tuple[str, str]:
     """The text for the model, and the line for the person.
 
     A host with no start event of its own marks a conversation's first prompt with `start`.
@@ -94,14 +108,15 @@ def injection(attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None) 
     if first:
         attempt.guarded(lambda: _follow_imports(attempt, payload, memory))
     if start or _prompt(payload):
-        found = attempt.guarded(lambda: _memories(attempt, payload, memory, start))
+        found = attempt.guarded(lambda: _memories(attempt, payload, memory, start, promise))
         if found:
             context, line = found.context, announcement(found, attempt.home)
     if first and attempt.host != "opencode":
         attempt.guarded(lambda: _begin_capture(attempt, payload))
     if first and attempt.host in _READ_CLAUDES_MEMORY:
-        report = attempt.guarded(lambda: _lint_report(attempt, payload)) or ""
-    # The report gives way, since a block that is cut would lose the end of its fence.
-    room = max(0, MAX_BYTES - len(context.encode()) - 2)
-    report = report.encode(errors="replace")[:room].decode(errors="ignore")
-    return "\n\n".join(part for part in (context, report) if part), line
+
+        def deliver(report: str) -> bool:
+            return promise(_with_report(context, report), line)
+
+        report = attempt.guarded(lambda: _lint_report(attempt, payload, deliver)) or ""
+    return _with_report(context, report), line

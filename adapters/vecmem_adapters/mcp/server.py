@@ -118,7 +118,6 @@ class Server:
         def work() -> str:
             if event in (START, PROMPT):
                 self._warm.wait()
-            # A late answer would mark memories as shown, though nobody will see them.
             return "" if attempt.abandoned else respond(attempt, payload, self._memory)
 
         return _text(attempt.run(work))
