@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -14,7 +15,7 @@ def canonical(name: str) -> str:
     """One spelling per model: its catalogue name, its absolute folder, or its repository."""
     if entry := catalogue.lookup(name):
         return entry.name
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     if path.is_dir() or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
         return str(path.resolve())
     return name if "/" in name else f"sentence-transformers/{name}"
@@ -37,4 +38,10 @@ def locate(name: str, *, download: bool = False) -> ModelFolder:
         raise ModelError(f"{entry.repo} has not been downloaded", "run `vecmem init`")
     if missing:
         hub.download(entry.repo, entry.revision, missing)
-    return read_folder(path)
+    folder = read_folder(path)
+    if folder.weights != catalogue.DEFAULT_WEIGHTS:
+        raise ModelError(
+            f"{folder.onnx} is damaged or cut short: it is not the file that was published",
+            f"delete {path.parents[1]}, and run `vecmem init`",
+        )
+    return folder

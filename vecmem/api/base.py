@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from vecmem.core.home import resolve_home
+from vecmem.core.home import expanded, resolve_home
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.model import ModelSlot
 from vecmem.workspace.workspace import Workspace, working_folder
@@ -52,7 +52,7 @@ class Base:
         return self._untouched.for_one_operation()
 
     def _path(self, path: PathLike) -> Path:
-        return self.cwd / Path(path).expanduser()
+        return self.cwd / expanded(path)
 
     @property
     def home(self) -> Path:

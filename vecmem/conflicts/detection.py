@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.archive.unpacking import read_vectors
 from vecmem.conflicts.settling import settle_command
+from vecmem.core import clock
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import SEALED, Place, Role
 from vecmem.store import chunks, links, memories
@@ -77,7 +78,13 @@ def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
 
 def record_clash(sql: Sql, one: Row, other: Row, reason: str, now: float) -> None:
     """A reason quotes both texts, so none is kept for a sealed one."""
-    older, newer = sorted((one, other), key=lambda row: (row.stated_at, row is other))
+
+    def when(row: Row) -> tuple[bool, float, bool]:
+        # What was written before the clock was set back is the older, whatever its date.
+        before_the_reset = clock.is_ahead(min(row.stated_at, row.touched_at), now)
+        return not before_the_reset, row.stated_at, row is other
+
+    older, newer = sorted((one, other), key=when)
     if one.privacy in SEALED or other.privacy in SEALED:
         reason = links.HIDDEN_REASON
     links.add_clash(sql, links.Clash(older.key, newer.key, now, reason, dismissed=False))

@@ -10,20 +10,33 @@ from typing import overload
 from vecmem.core.errors import invalid, quoted
 
 DAY = 86_400.0
+FIRST_YEAR, LAST_YEAR = 1000, 9000  # these leave room to reckon in both directions
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EARLIEST = datetime(1, 1, 2, tzinfo=UTC).timestamp()
+_LATEST = datetime(9999, 12, 30, tzinfo=UTC).timestamp()
+_DRIFT = 60.0  # seconds by which another writer may be ahead, with nothing wrong
 
 
 def now() -> float:
     """The time, or VECMEM_NOW where that is set."""
     fixed = os.environ.get("VECMEM_NOW")
-    if not fixed:
-        return round(time.time(), 6)
     try:
-        return seconds(datetime.fromisoformat(fixed))
+        at = seconds(datetime.fromisoformat(fixed)) if fixed else round(time.time(), 6)
     except ValueError:
         raise invalid(
             f"VECMEM_NOW is not an ISO 8601 time: {quoted(fixed)}", "try 2026-03-01T12:00:00Z"
         ) from None
+    if not FIRST_YEAR <= (year := moment(at).year) <= LAST_YEAR:
+        raise invalid(
+            f"{'VECMEM_NOW' if fixed else 'the clock'} says that it is the year {year}",
+            f"set it right: vecmem works from {FIRST_YEAR} to {LAST_YEAR}",
+        )
+    return at
+
+
+def is_ahead(at: float, now: float) -> bool:
+    """Whether a time that the store took from the clock shows that it has been set back since."""
+    return at > now + _DRIFT
 
 
 def seconds(when: datetime) -> float:
@@ -36,4 +49,5 @@ def moment(at: float) -> datetime: ...
 @overload
 def moment(at: float | None) -> datetime | None: ...
 def moment(at: float | None) -> datetime | None:
-    return None if at is None else _EPOCH + timedelta(seconds=at)
+    """A time beyond the calendar, such as a broken file's, becomes the calendar's end."""
+    return None if at is None else _EPOCH + timedelta(seconds=min(max(at, _EARLIEST), _LATEST))

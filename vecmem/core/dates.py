@@ -18,7 +18,6 @@ _EAST_ASIAN = r"(\d{4})\s*[年년.]\s*(\d{1,2})\s*[月월.]\s*(\d{1,2})\s*(?:[�
 _EITHER_ORDER = r"(\d{1,2})([/-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)(.*)"
 _ZONES = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CDT": -5}
 _ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
-_FIRST_YEAR, _LAST_YEAR = 1000, 9000
 
 MONTHS = (
     "january february march april may june july august september october november december".split()
@@ -127,7 +126,7 @@ def parse_time(field: str, value: object) -> datetime:
     """A moment in UTC, from ISO 8601, an epoch number, or words. It never guesses the order."""
     try:
         parsed = _parse(value)
-        if not _FIRST_YEAR <= parsed.year <= _LAST_YEAR:
+        if not clock.FIRST_YEAR <= parsed.year <= clock.LAST_YEAR:
             raise ValueError(value)
         return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
     except _AmbiguousError:

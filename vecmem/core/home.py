@@ -7,15 +7,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vecmem.core.errors import VecmemError, from_os_error
+from vecmem.core.errors import VecmemError, from_os_error, invalid
 
 DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
 SPOOL = "spool"  # turns that wait to be stored
 _KEPT_COPIES = ("before-*", "damaged-*", "*.zip")
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """As in a shell, `~name` stays as it is where there is no such user."""
+    return Path(os.path.expanduser(path))
+
+
 def resolve_home(home: str | os.PathLike[str] | None = None) -> Path:
-    return Path(home or os.environ.get("VECMEM_HOME") or "~/.vecmem").expanduser().absolute()
+    given = os.fspath(home or os.environ.get("VECMEM_HOME") or "~/.vecmem")
+    path = expanded(given)
+    if given.startswith("~") and not path.is_absolute():
+        raise invalid(
+            f"cannot place the data folder {given}: {path.parts[0]} is no user's home",
+            "give a full path with --home or VECMEM_HOME",
+        )
+    return path.absolute()
 
 
 def make_folder(path: Path) -> Path:

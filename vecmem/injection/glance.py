@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import DATABASE, resolve_home
+from vecmem.core.home import DATABASE, expanded, resolve_home
 from vecmem.core.repositories import find_repository
 from vecmem.injection.actions import MOST_NOTES, Action, matches
 from vecmem.store import meta, projects, schema, triggers
@@ -46,7 +46,7 @@ def may_have_notes(
     session: str | None = None,
 ) -> bool:
     """False if `Vecmem.hot_context` would surely say nothing about this action. For a hook."""
-    path, folder = resolve_home(home) / DATABASE, Path(cwd or ".").expanduser().resolve()
+    path, folder = resolve_home(home) / DATABASE, expanded(cwd or ".").resolve()
     action = Action(folder, files, command, failure)
     if not (path.exists() and action.keys()):
         return False

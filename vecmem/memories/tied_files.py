@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError, from_os_error, invalid
+from vecmem.core.home import expanded
 from vecmem.core.records import CURRENT, Record
 from vecmem.core.repositories import find_repository
 from vecmem.store.database import Sql
@@ -25,7 +26,7 @@ def _digest(path: Path) -> str:
 
 def tie(workspace: Workspace, record: Record) -> Record:
     """A path in the project's repository is kept relative, so that each worktree checks its own."""
-    given = workspace.folder / Path(record.file or "").expanduser()
+    given = workspace.folder / expanded(record.file or "")
     path = given.parent.resolve() / given.name
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vecmem.core.config import Config, load_config, write_default_config
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import CONFIG, DATABASE, make_folder
+from vecmem.core.home import CONFIG, DATABASE, expanded, make_folder
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.privacy.keyslot import KeySlot
 from vecmem.store.database import Database, Sql
@@ -18,7 +18,7 @@ from vecmem.workspace.model import Model, ModelSlot
 
 def working_folder(folder: str | os.PathLike[str] | None) -> Path:
     try:
-        return Path(folder or ".").expanduser().resolve()
+        return expanded(folder or ".").resolve()
     except FileNotFoundError:
         raise VecmemError(
             "not_found", "the working folder no longer exists", "change to one that does"

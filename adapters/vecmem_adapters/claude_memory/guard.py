@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from vecmem_adapters.claude_memory.writes import FILE_TOOLS, argument, saved, unix_lines
 
 TYPE_CHECKING = False
@@ -35,7 +37,7 @@ def _index_at(name: str, cwd: str) -> Path | None:
 
     from vecmem_adapters.machine.claude_folders import is_index
 
-    path = Path(cwd, Path(name).expanduser()).absolute()
+    path = Path(cwd, os.path.expanduser(name)).absolute()
     return path if is_index(path, Path(cwd)) else None
 
 

@@ -1,9 +1,9 @@
 """export, backup, restore."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from vecmem.core.home import expanded
 from vecmem_cli.options import WHERE, where
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
@@ -27,7 +27,7 @@ def _markdown(shell: Shell, folder: str | None, choices: dict[str, Any]) -> Repl
     if folder in (None, "-"):
         raise usage("Markdown logs need a folder", "try `vecmem export logs --format markdown`")
     records = shell.memory.export_records(**choices)
-    files = write_logs(records, Path(folder or "").expanduser())
+    files = write_logs(records, expanded(folder or ""))
     done, said = records.summary(), f"Wrote {counted(len(files), 'conversation log')} in {folder}"
     data = {"files": files, "left_out": done.left_out, "masked": done.masked}
     return Reply(data, lambda screen: screen.line(said), done.notices)
