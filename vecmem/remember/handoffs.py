@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vecmem.core import clock, fields
-from vecmem.core.errors import from_os_error, invalid
+from vecmem.core.errors import VecmemError, from_os_error, invalid
 from vecmem.core.home import unused_path
-from vecmem.core.records import CURRENT, SEALED, Kind, Privacy, ProjectChoice
+from vecmem.core.records import CURRENT, MAX_TEXT_BYTES, SEALED, Kind, Privacy, ProjectChoice
 from vecmem.core.repositories import find_repository
 from vecmem.memories.memory import Memory, load
 from vecmem.memories.writer import BLOCK_NOTICE, masking_notice, only_a_block
@@ -41,16 +41,32 @@ class Handoff(NamedTuple):
     notices: list[str]
 
 
-def _outline(value: Any, label: str = "") -> Iterator[str]:
+def _outline(value: Any, keys: tuple[str, ...] = ()) -> Iterator[str]:
     """JSON as labelled lines, which embed and read better than its punctuation."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from _outline(item, f"{label} {key}".strip())
+            name = str(key).rstrip()
+            yield from _outline(item, (*keys, name) if name else keys)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _outline(item, label)
+            yield from _outline(item, keys)
     elif value is not None and str(value).strip():
-        yield f"{label}: {value}" if label else str(value)
+        yield f"{' '.join(keys).lstrip()}: {value}" if keys else str(value)
+
+
+def _as_text(brief: object) -> str:
+    """Every line repeats its keys, so small JSON can make a huge text. It stops at the limit."""
+    lines, length = [], 0
+    for line in _outline(brief):
+        if length + len(line) > MAX_TEXT_BYTES:
+            raise VecmemError(
+                "too_large",
+                "the brief is over the limit of 1 MB once each value is written out with its keys",
+                "shorten its keys, or split it into parts",
+            )
+        lines.append(line)
+        length += len(line) + 1
+    return "\n".join(lines)
 
 
 def import_brief(
@@ -60,7 +76,7 @@ def import_brief(
         parsed = brief
         if isinstance(brief, str) and brief.lstrip().startswith(("{", "[")):
             parsed = json.loads(brief)
-        text = parsed if isinstance(parsed, str) else "\n".join(_outline(parsed))
+        text = parsed if isinstance(parsed, str) else _as_text(parsed)
     except (ValueError, RecursionError):  # prose may start with a bracket too
         text = str(brief)
     given = {

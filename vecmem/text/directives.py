@@ -7,7 +7,7 @@ import re
 KEEP, FORGET = "keep_forever", "forget_this"
 # Code comes first, so that a tag inside it is passed over along with it.
 _CODE_OR_TAG = re.compile(
-    r"^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*(?P=fence)|\Z)"
+    r"^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n.*?(?:^[ \t]*(?P=fence)|\Z)"
     r"|(?<!`)(?P<ticks>`{1,8})(?!`)(?:(?!\n\n).){1,2000}?(?<!`)(?P=ticks)(?!`)"
     rf"|[ \t]?(?<![A-Za-z0-9_/#&])#(?P<tag>{KEEP}|{FORGET})(?![\w-])",
     re.DOTALL | re.MULTILINE,
