@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from vecmem.core.records import MAX_TAGS
 from vecmem.formats.labels import unquoted
+from vecmem.text.secrets import mask_secrets
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FIELD = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
 _LONGEST_FRONT_MATTER = 20_000
+_LARGEST_HEADER = 2 * _LONGEST_FRONT_MATTER  # characters and items, with aliases written out
 _DEEPEST_SPLIT = 3
+_LONGEST_REPEATED = 300  # characters of a heading, in the sections under it
 
 
 class Document(NamedTuple):
@@ -49,6 +52,19 @@ class Section(NamedTuple):
     line: int
 
 
+def _is_in_proportion(loaded: Any) -> bool:
+    """By aliases of aliases, a few lines of YAML can stand for gigabytes, or hold themselves."""
+    waiting, size = [loaded], 0
+    while waiting and size <= _LARGEST_HEADER:
+        value = waiting.pop()
+        size += len(value) if isinstance(value, Sized) else 0
+        if isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list | tuple):
+            waiting += value
+    return size <= _LARGEST_HEADER
+
+
 def _yaml(written: str) -> Any:
     """None if it is not valid: people write `description: "This" and that`, and `globs: *.ts`."""
     from ruamel.yaml import YAML
@@ -56,9 +72,10 @@ def _yaml(written: str) -> Any:
 
     try:
         # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
-        return YAML(typ="base", pure=True).load(written)
+        loaded = YAML(typ="base", pure=True).load(written)
     except (YAMLError, RecursionError):
         return None
+    return loaded if _is_in_proportion(loaded) else None
 
 
 def _field_by_field(written: str) -> dict[str, Any]:
@@ -97,6 +114,14 @@ def without_comments(text: str) -> str:
     return re.sub(r"(?m)^[ \t]*<!--(?:(?!<!--|-->)[\s\S])*+-->[ \t]*$", "", text)
 
 
+def _repeated(heading: str) -> str:
+    """Masked before it is cut, since half a secret would not be recognised."""
+    if len(heading) <= _LONGEST_REPEATED:
+        return heading
+    start = mask_secrets(heading)[0][: _LONGEST_REPEATED - 1]
+    return f"{start.rpartition(' ')[0] or start}…"
+
+
 def sections(body: str, first_line: int = 1) -> list[Section]:
     """Split at headings down to the third level. A `#` in a code block is no heading."""
     from markdown_it import MarkdownIt
@@ -118,11 +143,12 @@ def sections(body: str, first_line: int = 1) -> list[Section]:
         if (depth := int(token.tag[1])) > _DEEPEST_SPLIT or "\n" in title.content:
             continue
         close(token.map[0])
-        trail = {level: text for level, text in trail.items() if level < depth}
+        trail = {level: _repeated(text) for level, text in trail.items() if level < depth}
         trail[depth] = title.content.strip()
         heading_line, start = token.map
     close(len(lines))
-    # A heading with nothing under it, not even another, is itself the note.
+    # A heading with nothing under it, not even another, is itself the note. So is one that
+    # is cut in those under it.
     return [
         section
         for section, after in zip(found, [*found[1:], None], strict=True)
