@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from vecmem.injection.glance import may_have_notes
     from vecmem.injection.hot_context import HotContext
     from vecmem.injection.reasons import Reason
-    from vecmem.memories.browsing import Detail, Listing
+    from vecmem.memories.browsing import Detail, Listing, Stream
     from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hit, Hits
@@ -82,6 +82,7 @@ __all__ = [
     "Revision",
     "Status",
     "Stored",
+    "Stream",
     "Switched",
     "Tier",
     "Use",
@@ -97,7 +98,7 @@ _MODULES = {
     "api.vecmem": "Vecmem",
     "upkeep.pruning": "Pruned",
     "upkeep.backups": "Backup",
-    "memories.browsing": "Detail Listing",
+    "memories.browsing": "Detail Listing Stream",
     "upkeep.checking": "Checked Fault",
     "core.config": "Config",
     "conflicts.detection": "Contradiction",

@@ -7,7 +7,7 @@ and invisible characters. What reads a pipe may be an agent, so there it is also
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from vecmem.text.defusing import defused, without_invisible
@@ -29,6 +29,12 @@ def console(stream: TextIO) -> Console:
     )
     made.width = min(made.width, MAX_WIDTH)
     return made
+
+
+def _unbroken(part: Part) -> Part:
+    """Spaced as an injected block spells an id, which every command accepts."""
+    text, style = (part, "") if isinstance(part, str) else part
+    return (" ".join(text.split()), style) if "\n" in text else part
 
 
 def _plain(*parts: Part) -> str:
@@ -57,7 +63,11 @@ class Screen:
         return self._console.width if self._console else 80
 
     def line(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
-        """Wrapped lines after the first stand `hang` columns further in."""
+        """One line, whatever an id, a tag or a path in it holds. Only a terminal wraps it."""
+        self.text(*map(_unbroken, parts), indent=indent, hang=hang)
+
+    def text(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
+        """With its own line breaks. Lines after the first stand `hang` columns further in."""
         if self._console is None:
             margin = " " * indent
             print(
@@ -83,14 +93,15 @@ class Screen:
         if self._console is None:
             self.line(f"{purpose} {line}", indent=2)
         else:
-            self._console.print(_styled((f"  {purpose} ", "dim"), (line, "bold")), soft_wrap=True)
+            shown = _styled((f"  {purpose} ", "dim"), _unbroken((line, "bold")))
+            self._console.print(shown, soft_wrap=True)
 
-    def table(self, header: Sequence[str], rows: Sequence[Sequence[Part]]) -> None:
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
         """The last column takes what room is left."""
         if self._console is None:
             for row in rows:
                 print(
-                    "  ".join(_plain(cell).replace("\n", " ") for cell in row).rstrip(),
+                    "  ".join(_plain(_unbroken(cell)) for cell in row).rstrip(),
                     file=self._stream,
                 )
             return
@@ -109,5 +120,5 @@ class Screen:
                 ratio=int(last) or None,
             )
         for row in rows:
-            table.add_row(*map(_styled, row))
+            table.add_row(*(_styled(_unbroken(cell)) for cell in row))
         self._console.print(table)

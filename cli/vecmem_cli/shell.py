@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -34,6 +34,7 @@ class Shell:
     def __init__(self, home: str | None, as_json: bool) -> None:
         self.home, self.as_json = home, as_json
         self._memory: Vecmem | None = None
+        self._json_begun = False
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +66,21 @@ class Shell:
         with Bars() as bars:
             yield bars
 
+    def begin_json(self, key: str, items: Iterable[Any]) -> None:
+        """Print a long list as it comes. The reply, or a failure, finishes the same object."""
+        rest = (escaped_json(dumps(to_json(item))) for item in items)
+        sys.stdout.write(f"{{{dumps(key)}: [{next(rest, '')}")
+        self._json_begun = True
+        try:
+            for item in rest:
+                sys.stdout.write(f", {item}")
+        finally:
+            sys.stdout.write("], ")
+
+    def _end_json(self, result: dict[str, Any]) -> None:
+        line = escaped_json(dumps(result))
+        print(line.removeprefix("{") if self._json_begun else line)
+
     def answer(self, reply: Reply | None) -> int:
         """None is the reply of a command that has written its own output."""
         if reply is None:
@@ -72,7 +88,7 @@ class Shell:
         if self.as_json:
             outcome = reply.failure.to_json() if reply.failure else {"ok": True}
             result = outcome | to_json(reply.data) | {"notices": list(reply.notices)} | outcome
-            print(escaped_json(dumps(result)))
+            self._end_json(result)
         else:
             reply.draw(Screen(sys.stdout))
             sys.stdout.flush()
@@ -85,7 +101,7 @@ class Shell:
 
     def fail(self, error: VecmemError) -> int:
         if self.as_json:
-            print(escaped_json(dumps(error.to_json())))
+            self._end_json(error.to_json())
         else:
             screen = Screen(sys.stderr)
             screen.labelled("error:", "bold red", error.message)

@@ -15,7 +15,7 @@ USUAL = (
     "guard",
     "privacy",
 )
-SLOW = ("kills", "held_reader", "scale", "models", "transcript", "longmemeval", "peers")
+SLOW = ("kills", "held_reader", "scale", "listing", "models", "transcript", "longmemeval", "peers")
 
 
 class Options(argparse.Namespace):

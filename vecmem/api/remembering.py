@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vecmem.api.base import Base, PathLike
 from vecmem.core.records import CURRENT
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from datetime import date
 
     from vecmem.core.records import LearntCue, Progress, ProjectChoice
-    from vecmem.memories.browsing import Detail, Listing
+    from vecmem.memories.browsing import Detail, Listing, Stream
     from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
     from vecmem.recall.answer import Hits
@@ -205,16 +205,26 @@ class Remembering(Base):
         private: bool = False,
     ) -> Listing:
         """Memories without a query. Listing is not a use."""
-        from vecmem.memories.browsing import list_memories
+        from vecmem.memories.browsing import Selection, list_memories
         from vecmem.workspace.filters import Filters
 
         filters = Filters.among(locals())
-        return list_memories(
-            self._workspace,
-            filters,
-            sort=sort,
-            limit=limit,
-            tier=tier,
-            pinned=pinned,
-            forgotten=forgotten,
-        )
+        chosen = Selection(sort, limit, tier, pinned, forgotten)
+        return list_memories(self._workspace, filters, chosen)
+
+    def stream(
+        self,
+        *,
+        sort: str = "newest",
+        limit: int | None = None,
+        tier: str | None = None,
+        pinned: bool = False,
+        forgotten: bool = False,
+        **filters: Any,
+    ) -> Stream:
+        """As `list`, with the same arguments, but holding only a few memories at a time."""
+        from vecmem.memories.browsing import Selection, Stream
+        from vecmem.workspace.filters import Filters
+
+        chosen = Selection(sort, limit, tier, pinned, forgotten)
+        return Stream(self._workspace, Filters(**filters), chosen)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 
@@ -21,6 +21,7 @@ from vecmem.workspace.visibility import visible
 from vecmem.workspace.workspace import Workspace
 
 SORTS = (*memories.ORDERS, "retention")
+PAGE = 200  # memories
 CURVE_POINTS = 49
 TURNS_AROUND = 2  # on each side
 
@@ -101,34 +102,87 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
         )
 
 
-def list_memories(
+@dataclass(frozen=True)
+class Selection:
+    """What `list` takes besides its filters."""
+
+    sort: str
+    limit: int | None
+    tier: str | None
+    pinned: bool
+    forgotten: bool
+
+
+def _matching(
+    sql: Sql,
     workspace: Workspace,
     filters: Filters,
-    *,
-    sort: str,
-    limit: int | None,
-    tier: str | None,
-    pinned: bool,
-    forgotten: bool,
-) -> Listing:
+    chosen: Selection,
+    now: float,
+    notices: list[str],
+) -> tuple[Scope, list[int]]:
+    """The scope, and the keys of all that match, in order."""
+    sort, config = chosen.sort, workspace.config
     if sort not in SORTS:
         raise invalid(f"sort must be one of {', '.join(SORTS)}, got {quoted(sort)}")
-    limit = None if limit is None else fields.whole("limit", limit, 1)
-    wanted = None if tier is None else fields.choice("tier", tier, Tier)
-    now, config, notices = clock.now(), workspace.config, list[str]()
+    wanted = None if chosen.tier is None else fields.choice("tier", chosen.tier, Tier)
+    scope = to_scope(sql, workspace, filters, now, notices)._replace(
+        pinned=chosen.pinned, forgotten=chosen.forgotten, retired=True
+    )
+    keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
+    if wanted or sort == "retention":
+        kept = {
+            key: retention.retention(standing, now, config)
+            for page in _pages(keys)
+            for key, standing in uses.standings(sql, now, config, page)
+            if wanted in (None, retention.tier(standing, now, config))
+        }
+        keys = [key for key in keys if key in kept]
+        if sort == "retention":
+            keys.sort(key=lambda key: -kept[key])
+    return scope, keys
+
+
+def _pages(keys: list[int]) -> Iterator[list[int]]:
+    return (keys[start : start + PAGE] for start in range(0, len(keys), PAGE))
+
+
+def _limit(chosen: Selection) -> int | None:
+    return None if chosen.limit is None else fields.whole("limit", chosen.limit, 1)
+
+
+def list_memories(workspace: Workspace, filters: Filters, chosen: Selection) -> Listing:
+    limit, now, notices = _limit(chosen), clock.now(), list[str]()
     with workspace.db.read() as sql:
-        scope = to_scope(sql, workspace, filters, now, notices)._replace(
-            pinned=pinned, forgotten=forgotten, retired=True
-        )
-        keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
-        if wanted or sort == "retention":
-            standings = dict(uses.standings(sql, now, config, keys))
-            if wanted:
-                keys = [
-                    key for key in keys if retention.tier(standings[key], now, config) is wanted
-                ]
-            if sort == "retention":
-                keys.sort(key=lambda key: -retention.retention(standings[key], now, config))
+        _, keys = _matching(sql, workspace, filters, chosen, now, notices)
         listing = Listing(load(sql, workspace, keys[:limit], now, private=filters.private))
     listing.total, listing.notices = len(keys), notices
     return listing
+
+
+class Stream:
+    """A listing that is read a page at a time, with its `total`, `notices` and `projects`.
+
+    No transaction stays open between pages, so a slow reader holds up no checkpoint. A memory that
+    is purged or hidden before its page is read is left out.
+    """
+
+    def __init__(self, workspace: Workspace, filters: Filters, chosen: Selection) -> None:
+        self._workspace, self._private, self._now = workspace, filters.private, clock.now()
+        limit = _limit(chosen)
+        self.notices: list[str] = []
+        with workspace.db.read() as sql:
+            self._scope, keys = _matching(sql, workspace, filters, chosen, self._now, self.notices)
+            self._keys, self.total = keys[:limit], len(keys)
+            self.projects = memories.projects_of(sql, self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Memory]:
+        for page in _pages(self._keys):
+            with self._workspace.db.read() as sql:
+                remaining = set(memories.among(sql, self._scope, page))
+                keys = [key for key in page if key in remaining]
+                loaded = load(sql, self._workspace, keys, self._now, private=self._private)
+            yield from loaded

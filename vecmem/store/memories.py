@@ -144,6 +144,12 @@ def projects_with_id(sql: Sql, id: str) -> list[str | None]:
     )
 
 
+def projects_of(sql: Sql, keys: Iterable[int]) -> list[str | None]:
+    query = """SELECT name FROM projects WHERE key IN (
+        SELECT m.project FROM json_each(?) j CROSS JOIN memories m ON m.key = j.value)"""
+    return column(sql, query, (keys_json(keys),))
+
+
 def keys_in(sql: Sql, scope: Scope, order: str = "newest", limit: int | None = None) -> list[int]:
     where, values = scope.where()
     return column(

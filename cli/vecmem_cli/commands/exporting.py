@@ -70,8 +70,9 @@ def export(
         return Reply(done, lambda screen: screen.line(_summary(done)), done.notices)
     if shell.as_json:
         records = shell.memory.export_records(**choices)
-        listed, done = list(records), records.summary()
-        return Reply(done._asdict() | {"records": listed}, lambda screen: None, done.notices)
+        shell.begin_json("records", records)
+        done = records.summary()
+        return Reply(done, lambda screen: None, done.notices)
     done = shell.memory.export(sys.stdout, **choices)
     notices = [_summary(done), *done.notices] if done.left_out or share else done.notices
     return Reply(done, lambda screen: None, notices)

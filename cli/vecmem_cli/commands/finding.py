@@ -1,11 +1,13 @@
 """recall, show, list."""
 
+import sys
 from typing import Annotated, Any
 
 from vecmem.core.jsonable import to_json
 from vecmem.core.records import Layer, Tier
 from vecmem_cli import options
 from vecmem_cli.options import FILTERS, WHERE, Id
+from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import memories
@@ -97,7 +99,7 @@ def list_(
       vecmem list --tier cold --sort retention
       vecmem list --all-projects --tag deploy --json
     """
-    found = shell.memory.list(
+    found = shell.memory.stream(
         sort=sort,
         limit=_SCREENFUL if limit is None and shell.for_a_person else limit,
         tier=tier,
@@ -105,8 +107,9 @@ def list_(
         forgotten=forgotten,
         **options.filters(**given),
     )
-    return Reply(
-        {"memories": found, "total": found.total},
-        lambda screen: memories.listing(screen, found),
-        found.notices,
-    )
+    # Written here and not in the reply, since the store has to be open until the last is read.
+    if shell.as_json:
+        shell.begin_json("memories", found)
+    else:
+        memories.listing(Screen(sys.stdout), found)
+    return Reply({"total": found.total}, lambda screen: None, found.notices)

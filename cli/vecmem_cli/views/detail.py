@@ -84,7 +84,7 @@ def detail(screen: Screen, memory: Detail) -> None:
     screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
     screen.gap()
     _turns(screen, "↱", memory.before)
-    screen.line(text_of(memory), indent=2 if screen.fancy else 0)
+    screen.text(text_of(memory), indent=2 if screen.fancy else 0)
     _turns(screen, "↳", memory.after)
     screen.line()
     tier = f"{memory.tier}, dormant" if memory.dormant else memory.tier

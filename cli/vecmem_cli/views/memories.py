@@ -13,7 +13,7 @@ from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views.words import TIER_STYLES, age, counted, day, quoted
 
 if TYPE_CHECKING:
-    from vecmem import Hit, Hits, Listing, Memory
+    from vecmem import Hit, Hits, Memory, Stream
 
 _WEAK_EXCERPT = 160
 _WARNING = "bold red"
@@ -119,7 +119,7 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
         _other_half(screen, hit, "question")
         if heading := _heading(hit):
             screen.line((one_line(heading), "bold"), indent=2)
-        screen.line(*_passage(hit), indent=2)
+        screen.text(*_passage(hit), indent=2)
         if hit.excerpt:
             screen.line((f"An excerpt; for all of it: {_show_command(hit)}", "dim"), indent=2)
         _other_half(screen, hit, "answer")
@@ -128,7 +128,7 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
     for label, style in warnings:
         screen.line((f"! {label}", style), indent=2, hang=2)
     if explain:
-        screen.line((_sum(hit), "dim"), indent=2)
+        screen.text((_sum(hit), "dim"), indent=2)
 
 
 def hits(screen: Screen, found: Hits, explain: bool) -> None:
@@ -143,13 +143,13 @@ def hits(screen: Screen, found: Hits, explain: bool) -> None:
         _hit(screen, hit, several_projects, explain)
 
 
-def listing(screen: Screen, found: Listing) -> None:
-    if not found:
+def listing(screen: Screen, found: Stream) -> None:
+    if not found.total:
         screen.line(
             "No memories here.", (' Add one: vecmem store "…"' if screen.fancy else "", "dim")
         )
         return
-    several_projects = len({memory.project for memory in found}) > 1
+    several_projects = len(found.projects) > 1
 
     def row(memory: Memory) -> list[Part]:
         flags = "".join(f"({label}) " for label, _ in marks(memory) if label != "fading")
@@ -170,7 +170,7 @@ def listing(screen: Screen, found: Listing) -> None:
 
     screen.table(
         ["id", *(["project"] if several_projects else []), "age", "tier", "R", "text"],
-        [row(memory) for memory in found],
+        map(row, found),
     )
     if found.total > len(found):
         screen.line(
