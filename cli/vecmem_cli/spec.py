@@ -45,13 +45,14 @@ COMMANDS = {
     "pruner-daemon": ("upkeep", _UPKEEP),
     "project list": ("projects", _UPKEEP),
     "project link": ("projects", _UPKEEP),
+    "project set": ("projects", _UPKEEP),
     "model list": ("models", _UPKEEP),
     "model add": ("models", _UPKEEP),
     "model use": ("models", _UPKEEP),
     "model remove": ("models", _UPKEEP),
 }
 GROUPS = {
-    "project": "List projects, or attach this folder to one.",
+    "project": "List projects, attach this folder to one, or change one's settings.",
     "model": "List, add, switch and remove models.",
 }
 

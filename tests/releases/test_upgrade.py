@@ -134,7 +134,9 @@ def test_what_an_old_server_stores_during_the_upgrade_is_kept_or_refused(
     with serving(old_program) as call:
         call("status")
         with subprocess.Popen([EXECUTABLE, "project", "list"], stdout=subprocess.DEVNULL):
-            while "id" in (reply := call("store", text=f"Note {len(stored)}.", id=f"n{len(stored)}")):
+            while "id" in (
+                reply := call("store", text=f"Note {len(stored)}.", id=f"n{len(stored)}")
+            ):
                 stored.append(reply["id"])
     assert reply["error"] == "newer_store"
     with Vecmem(tmp_path / "copy") as copy:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vecmem.core.home import expanded, resolve_home
+from vecmem.privacy.keyslot import KeySlot, imports_need_key
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.model import ModelSlot
 from vecmem.workspace.workspace import Workspace, working_folder
@@ -28,11 +29,14 @@ class Base:
         cwd: PathLike | None = None,
         model: PathLike | None = None,
         download: bool = True,
+        unlock: bool = True,
     ) -> None:
         named = os.fspath(model or os.environ.get("VECMEM_MODEL", "")) or None
         self._untouched = Workspace(
             resolve_home(home), working_folder(cwd), ModelSlot(named, download)
         )
+        if not unlock:
+            self._untouched.keys = KeySlot(self.home, is_wanted=imports_need_key)
         self._recovered = False
 
     def __enter__(self) -> Self:
@@ -98,6 +102,14 @@ class Base:
         from vecmem.workspace.projects import link_project
 
         return link_project(self._workspace, name)
+
+    def set_project(
+        self, name: str | None = None, *, capture: bool | None = None, inject: bool | None = None
+    ) -> Project:
+        """Turn capture or injection off, or on again, for a project; by default the current one."""
+        from vecmem.workspace.projects import set_project
+
+        return set_project(self._workspace, name, capture=capture, inject=inject)
 
     def project_name(self) -> str | None:
         """The current project; None outside any."""

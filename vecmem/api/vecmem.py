@@ -16,5 +16,6 @@ class Vecmem(Remembering, Conflicts, Agents, Transfer, Upkeep):
 
     `home` defaults to VECMEM_HOME or ~/.vecmem, and is made on first use. `cwd` decides the
     current project. `model` (or VECMEM_MODEL) names a folder to load the model from, and
-    `download=False` keeps the default one from being fetched. Failures raise `VecmemError`.
+    `download=False` keeps the default one from being fetched. `unlock=False` is for imports in the
+    background: the key is sought only if they need it. Failures raise `VecmemError`.
     """

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 class NoticeCode(StrEnum):
     KEYWORD_ONLY = "keyword_only"  # there is no usable embedding model
+    INJECTION_OFF = "injection_off"  # the user has turned it off for this project
 
 
 class Notice(str):

@@ -8,10 +8,13 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.core import clock, fields
+from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Occasion
 from vecmem.injection.delivery import Conversation, Pick
 from vecmem.store import memories, sessions
 from vecmem.store.database import Sql
+from vecmem.workspace import projects
+from vecmem.workspace.visibility import for_injection
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ MAX_BYTES = 10_000  # what every host passes on whole
 CATCH_UP = 32  # waiting chunks that a prompt may stop to embed
 _PROMPT_END = 65_536  # characters kept from each end of a huge prompt, which is never refused
 _TURNS_AT_START = 2
+_TURNED_OFF = "injection is off for this project: `vecmem project set --inject on` turns it on"
 
 
 class _Block(NamedTuple):
@@ -93,7 +97,9 @@ def hot_context(
     max_bytes = config.inject_max_bytes if max_bytes is None else max_bytes
     max_bytes = fields.whole("max_bytes", max_bytes, 200, MAX_BYTES)
     session = fields.name("session", session) if session else None
-    prompt = _typed(prompt) if prompt else ""
+    if not projects.injects(workspace):
+        return HotContext("", [], [coded(NoticeCode.INJECTION_OFF, _TURNED_OFF)])
+    workspace, prompt = for_injection(workspace), _typed(prompt) if prompt else ""
     if prompt:
         from vecmem.injection.prompts import weigh
         from vecmem.recall.ranking import ready_model

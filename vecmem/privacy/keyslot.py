@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vecmem.core.errors import VecmemError
 from vecmem.privacy import gate
-from vecmem.store import memories, meta
+from vecmem.store import memories, meta, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 
@@ -25,18 +26,27 @@ def locked_error() -> VecmemError:
     )
 
 
-class KeySlot:
-    """Finds the store's key on first need, and remembers it."""
+def imports_need_key(sql: Sql) -> bool:
+    """Whether an import without the key might store in plain what was encrypted or purged."""
+    return memories.any_sealed_import(sql) or bool(tombstones.salts(sql))
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
+
+class KeySlot:
+    """Finds the store's key on first need, and remembers it.
+
+    A keyring can take seconds, or put a question on the screen. So hooks say when the key `is_wanted`.
+    """
+
+    def __init__(self, home: Path, is_wanted: Callable[[Sql], bool] = lambda sql: True) -> None:
+        self._home, self.is_wanted = home, is_wanted
         self._vault: Vault | None = None
         self._missed: tuple[bytes, float] | None = None
 
     def get(self, sql: Sql) -> Vault | None:
         check = meta.get(sql, meta.KEY_CHECK)
-        if check is None:
-            return None
+        return self._find(sql, check) if check and self.is_wanted(sql) else None
+
+    def _find(self, sql: Sql, check: bytes) -> Vault | None:
         if self._vault and self._vault.check == check:
             return self._vault
         if self._missed and self._missed[0] == check and time.monotonic() < self._missed[1]:
@@ -50,7 +60,8 @@ class KeySlot:
     def require(self, sql: Sql, notices: list[str]) -> Vault:
         """For a write. A second key would split the store, so none is made while one is needed."""
         self._missed = None
-        if vault := self.get(sql):
+        check = meta.get(sql, meta.KEY_CHECK)
+        if vault := check and self._find(sql, check):
             return vault
         if memories.sealed_count(sql):
             raise locked_error()

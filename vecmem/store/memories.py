@@ -178,6 +178,12 @@ def at_levels(sql: Sql, levels: Iterable[str]) -> set[int]:
     return set(column(sql, query, (encode_list(levels),)))
 
 
+def any_sealed_import(sql: Sql) -> bool:
+    query = """SELECT 1 FROM memories INDEXED BY memories_sealed
+        WHERE sealed IS NOT NULL AND imported IS NOT NULL LIMIT 1"""
+    return bool(one(sql, query))
+
+
 def sealed_rows(sql: Sql, *, turns_only: bool = False) -> list[Row]:
     query = f"{_SELECT} INDEXED BY memories_sealed WHERE sealed IS NOT NULL AND (thread IS NOT NULL OR NOT ?)"
     return [Row._make(row) for row in sql.execute(query, (turns_only,))]

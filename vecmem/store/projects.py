@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from vecmem.store.database import Sql, column, one, rows
 
 GLOBAL = 0
+Switch = Literal["capture", "inject"]
 
 
 def by_name(sql: Sql, name: str) -> int | None:
@@ -51,6 +53,15 @@ def switches(sql: Sql) -> dict[int, tuple[int | None, int | None]]:
 def set_switches(sql: Sql, project: int, capture: int | None, inject: int | None) -> None:
     query = "UPDATE projects SET capture = ?, inject = ? WHERE key = ?"
     sql.execute(query, (capture, inject, project))
+
+
+def turned_off(sql: Sql, switch: Switch) -> set[int]:
+    return set(column(sql, f"SELECT key FROM projects WHERE NOT {switch}"))
+
+
+def turn(sql: Sql, project: int, switch: Switch, on: bool) -> None:
+    """On means as config.toml says."""
+    sql.execute(f"UPDATE projects SET {switch} = ? WHERE key = ?", (None if on else 0, project))
 
 
 def sizes(sql: Sql) -> dict[int, int]:

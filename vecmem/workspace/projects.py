@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vecmem.core import fields
-from vecmem.core.errors import VecmemError, quoted
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.core.repositories import Repository, find_repository
 from vecmem.store import memories, projects
@@ -17,13 +17,21 @@ from vecmem.store.projects import GLOBAL
 from vecmem.workspace.workspace import Workspace
 
 
-class Project(NamedTuple):
-    """A project, its folders, and how many memories it has."""
-
+class _Project(NamedTuple):
     name: str
     folders: tuple[Path, ...]
     memories: int
     current: bool
+
+
+class Project(_Project):
+    """A project, its folders, and how many memories it has.
+
+    `capture` and `inject` are false where the user has turned them off for this project.
+    """
+
+    capture = inject = True
+    DERIVED = ("capture", "inject")  # given with the fields as JSON
 
 
 def _linked(sql: Sql, folder: Path, repository: Repository | None) -> int | None:
@@ -135,11 +143,43 @@ def resolve(sql: Sql, folder: Path, id: str, choice: ProjectChoice) -> Row:
 def list_projects(workspace: Workspace) -> list[Project]:
     with workspace.db.read() as sql:
         here, sizes = current(sql, workspace.folder), projects.sizes(sql)
-        return sorted(
-            Project(name, checkouts(sql, key), sizes.get(key, 0), key == here)
-            for key, name in projects.names(sql).items()
-            if name is not None
-        )
+        uncaptured, quiet = projects.turned_off(sql, "capture"), projects.turned_off(sql, "inject")
+        found = []
+        for key, name in projects.names(sql).items():
+            if name is not None:
+                project = Project(name, checkouts(sql, key), sizes.get(key, 0), key == here)
+                project.capture, project.inject = key not in uncaptured, key not in quiet
+                found.append(project)
+    return sorted(found)
+
+
+def injects(workspace: Workspace) -> bool:
+    with workspace.db.read() as sql:
+        quiet = projects.turned_off(sql, "inject")
+        return not (quiet and current(sql, workspace.folder) in quiet)
+
+
+def set_project(
+    workspace: Workspace, name: str | None, *, capture: bool | None, inject: bool | None
+) -> Project:
+    switches: dict[projects.Switch, bool | None] = {"capture": capture, "inject": inject}
+    for switch, on in switches.items():
+        if not isinstance(on, bool | None):  # "off" is true
+            raise invalid(f"{switch} must be True or False, got {quoted(on)}")
+    with workspace.db.write() as sql:
+        here = current_name(sql, workspace.folder)
+        name = here if name is None else fields.name("project", name)
+        if name is None:
+            hint = "name one, or make this folder one with `vecmem project link NAME`"
+            raise invalid("this folder is in no project", hint)
+        if name == here:  # it may have stored nothing yet
+            key = for_writing(sql, workspace.folder, CURRENT)
+        else:
+            (key,) = for_reading(sql, workspace.folder, name)
+        for switch, on in switches.items():
+            if on is not None:
+                projects.turn(sql, key, switch, on)
+    return next(project for project in list_projects(workspace) if project.name == name)
 
 
 def checkouts(sql: Sql, project: int) -> tuple[Path, ...]:

@@ -15,11 +15,20 @@ def locked_count(sql: Sql, workspace: Workspace) -> int:
     return count if count and workspace.keys.get(sql) is None else 0
 
 
+def for_injection(workspace: Workspace) -> Workspace:
+    """With the key only if there is an encrypted memory that may be injected."""
+    if workspace.config.inject_sensitive:
+        with workspace.db.read() as sql:
+            if memories.at_levels(sql, gate.sealed_levels(private=False)):
+                return workspace
+    return workspace.without_key()
+
+
 def visible(
     sql: Sql, workspace: Workspace, scope: Scope, notices: list[str], *, private: bool = False
 ) -> Scope:
     """The scope, widened to the sealed memories that this reader may see."""
-    if not memories.sealed_count(sql, at_most=1):
+    if not (memories.sealed_count(sql, at_most=1) and workspace.keys.is_wanted(sql)):
         return scope
     vault = workspace.keys.get(sql)
     if vault is None:

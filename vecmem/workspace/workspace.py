@@ -65,6 +65,12 @@ class Workspace:
         view._db.hurried = True
         return view
 
+    def without_key(self) -> Workspace:
+        """A copy that never asks for the key, and so has no encrypted memories."""
+        view = copy(self)
+        view.keys = KeySlot(self.home, is_wanted=lambda sql: False)
+        return view
+
     def with_config(self, config: Config) -> Workspace:
         """A copy that does not read config.toml."""
         view = self._view()

@@ -96,7 +96,7 @@ def steps(memory: Vecmem, job: Job) -> Iterator[Iterator[Item]]:
     """
     if job.event == CONVERSATION_START:
         yield discovery.read_missed(Reading(memory), clock.now() - clock.DAY)
-    elif project := memory.project_of(job.folder):
+    elif Reading(memory).captures(job.folder) and (project := memory.project_of(job.folder)):
         reading = Reading(memory, mode=Mode.CAPTURED, fallback=project)
         yield _from_host(reading, job)
         yield _from_payload(reading, job, project)

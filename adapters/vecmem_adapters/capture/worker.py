@@ -21,6 +21,7 @@ from vecmem.core.locks import try_lock
 from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END, UPGRADE
 from vecmem_adapters.capture.jobs import Job, steps, to_job
 from vecmem_adapters.machine import failures
+from vecmem_adapters.readers.reading import Reading
 from vecmem_adapters.readers.refreshing import refresh
 
 _EMBEDDING_SECONDS = 30  # what is left stays pending, and is found by keyword meanwhile
@@ -35,9 +36,9 @@ def _waiting(home: Path) -> list[Path]:
     return sorted((home / SPOOL).glob("*.json"))
 
 
-def _is_outside(memory: Vecmem, job: Job) -> bool:
+def _is_left_out(memory: Vecmem, job: Job) -> bool:
     with suppress(VecmemError):  # the job waits for the store to be mended, and is judged then
-        return job.event == TURN_END and memory.at(job.folder).project_name() is None
+        return job.event == TURN_END and not Reading(memory).captures(job.folder)
     return False
 
 
@@ -86,7 +87,7 @@ def _embed(memory: Vecmem) -> None:
 def read_changes(home: Path, host: str, folder: str, when_read: Callable[[], None]) -> None:
     """Take in the imported files that have changed. This needs no spool: the files are the job."""
     try:
-        with Vecmem(home, cwd=folder, download=False) as memory:
+        with Vecmem(home, cwd=folder, download=False, unlock=False) as memory:
             for problem in refresh(memory, _REFRESH_WAIT_SECONDS)[:1]:
                 failures.record(home, host, CHANGED_IMPORTS, f"{problem.error} in {problem.source}")
             when_read()
@@ -107,8 +108,8 @@ def work(home: Path, host: str, event: str, payload: dict[str, Any], sent: int) 
     """`sent` orders the jobs, since workers do not start in the order of their hooks."""
     try:
         job = to_job(host, event, payload)
-        with Vecmem(home, cwd=home, download=False) as memory:
-            if job is None or _is_outside(memory, job):
+        with Vecmem(home, cwd=home, download=False, unlock=False) as memory:
+            if job is None or _is_left_out(memory, job):
                 return
             name = f"{sent:020}-{os.getpid()}.json" if event == TURN_END else f"{event}.json"
             write_text(make_folder(home / SPOOL) / name, json.dumps(job._asdict()))

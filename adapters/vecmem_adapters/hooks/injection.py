@@ -105,15 +105,17 @@ def injection(
     # A resumed conversation still holds what its start brought.
     start = first and payload.get("source") != "resume"
     context = report = line = ""
+    turned_off = False
     if first:
         attempt.guarded(lambda: _follow_imports(attempt, payload, memory))
     if start or _prompt(payload):
         found = attempt.guarded(lambda: _memories(attempt, payload, memory, start, promise))
         if found:
             context, line = found.context, announcement(found, attempt.home)
+            turned_off = any(has_code(each, NoticeCode.INJECTION_OFF) for each in found.notices)
     if first and attempt.host != "opencode":
         attempt.guarded(lambda: _begin_capture(attempt, payload))
-    if first and attempt.host in _READ_CLAUDES_MEMORY:
+    if first and attempt.host in _READ_CLAUDES_MEMORY and not turned_off:
 
         def deliver(report: str) -> bool:
             return promise(_with_report(context, report), line)

@@ -90,8 +90,9 @@ def _hermes_session(
     if reading.memory.bookmark(key) == json.dumps([count, *state]):
         reading.unchanged += 1
         return
-    project = reading.project_at(str(session.get("cwd") or ""))
-    if reading.leaves_out(project):
+    folder = str(session.get("cwd") or "")
+    project = reading.project_at(folder)
+    if reading.leaves_out(project, folder):
         return
     spoken = f"{where} AND role IN (?, ?) ORDER BY id"
     rows = _rows(db, "messages", "id role content timestamp compacted", spoken, id, USER, ASSISTANT)

@@ -93,6 +93,8 @@ def read_log(
     )
     thread = document.field("thread") or path.stem
     project = _log_project(reading, path, document.field("project"))
+    if reading.leaves_out(project, str(path.parent)):
+        return
     turns, seen = _split(_OWN_TURN if ours else _TURN, document.body), Counter[str]()
     for number, (heading, body, line) in enumerate(turns):
         reply = turns[number + 1][1] if number + 1 < len(turns) else ""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
@@ -67,6 +69,7 @@ class Reading:
     fallback: str | None = None  # for a captured conversation whose own record names no project
     unchanged: int = 0  # conversations with nothing new
     outside: int = 0  # conversations left out for being in no project
+    turned_off: int = 0  # conversations left out because their project has capture off
     visited: set[Path] = field(default_factory=set)
     roots: set[str] = field(default_factory=set)  # the paths that were asked for
     encodings: dict[Path, str] = field(default_factory=dict)  # what each file was read as
@@ -95,7 +98,31 @@ class Reading:
         # A later clone of that name takes the project over.
         return (folder or "").replace("\\", "/").rstrip("/").rpartition("/")[2].strip() or None
 
-    def leaves_out(self, project: ProjectChoice) -> bool:
+    @cached_property
+    def _uncaptured(self) -> set[str]:
+        return {project.name for project in self.memory.projects() if not project.capture}
+
+    def captures(self, folder: str) -> bool:
+        """Whether a folder is in a project, and one that has not turned capture off."""
+        project = self.memory.project_of(folder, create=False)
+        return project is not None and project not in self._uncaptured
+
+    def _is_turned_off(self, project: ProjectChoice, folder: str | None) -> bool:
+        """A file that the user names is read regardless. `--project` does not hide where it was said."""
+        if self.mode is Mode.NAMED or not self._uncaptured:
+            return False
+        own = (
+            self.memory.project_of(folder, create=False)
+            if folder and os.path.isabs(folder)
+            else None
+        )
+        return not self._uncaptured.isdisjoint((project, own))
+
+    def leaves_out(self, project: ProjectChoice, folder: str | None) -> bool:
+        """Whether to pass over a conversation that was held in a folder, and would go to a project."""
+        if self._is_turned_off(project, folder):
+            self.turned_off += 1
+            return True
         left_out = self.mode is Mode.CAPTURED and project is None
         self.outside += left_out
         return left_out

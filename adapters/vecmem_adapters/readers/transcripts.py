@@ -102,7 +102,7 @@ def read_transcript(reading: Reading, source: Source, kind: type[Dialect]) -> It
             break
         if conversation is None:
             project = reading.project_at(context.folder)
-            if reading.leaves_out(project):
+            if reading.leaves_out(project, context.folder):
                 return  # with no bookmark: `import` may still want it
             conversation = Conversation(
                 reading,

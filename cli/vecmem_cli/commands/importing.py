@@ -40,7 +40,11 @@ def _bring_in(
         failure = VecmemError(
             "import_failed", message, first.hint or "correct them and import again"
         )
-    counts = {"unchanged": reading.unchanged, "outside_projects": reading.outside}
+    counts = {
+        "unchanged": reading.unchanged,
+        "outside_projects": reading.outside,
+        "capture_off": reading.turned_off,
+    }
     return Reply(
         to_json(result) | counts,
         lambda screen: importing.imported(screen, result, reading),

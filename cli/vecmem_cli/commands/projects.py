@@ -1,10 +1,14 @@
-"""project list, project link."""
+"""project list, project link, project set."""
 
 from typing import Annotated
 
-from vecmem_cli.shell import Reply, Shell
-from vecmem_cli.spec import Argument
+from vecmem.core.errors import invalid, quoted
+from vecmem.core.jsonable import to_json
+from vecmem_cli.shell import Reply, Shell, usage
+from vecmem_cli.spec import Argument, Option
 from vecmem_cli.views import projects
+
+_STATES = {"on": True, "off": False}
 
 
 def project_list(shell: Shell) -> Reply:
@@ -27,5 +31,41 @@ def project_link(
     """
     found = shell.memory.link_project(name)
     return Reply(
-        found._asdict() | {"project": found.name}, lambda screen: projects.linked(screen, found)
+        to_json(found) | {"project": found.name}, lambda screen: projects.linked(screen, found)
     )
+
+
+def _state(name: str, word: str | None) -> bool | None:
+    if word is not None and word.lower() not in _STATES:
+        raise invalid(f"--{name} must be on or off, got {quoted(word)}")
+    return None if word is None else _STATES[word.lower()]
+
+
+def project_set(
+    shell: Shell,
+    *,
+    name: Annotated[str | None, Argument("A project; otherwise the current one.", "NAME")],
+    capture: Annotated[
+        str | None, Option("Whether its conversations are stored.", "STATE", tuple(_STATES))
+    ],
+    inject: Annotated[
+        str | None, Option("Whether agents in it are handed memories.", "STATE", tuple(_STATES))
+    ],
+) -> Reply:
+    """Turn capture or injection off for one project, or on again.
+
+    On means as config.toml says. Storing and recalling work either way.
+
+    Examples:
+      vecmem project set --capture off
+      vecmem project set api --capture on --inject off
+    """
+    if capture is None and inject is None:
+        raise usage("there is nothing to set", "try `vecmem project set --capture off`")
+    found = shell.memory.set_project(
+        name, capture=_state("capture", capture), inject=_state("inject", inject)
+    )
+    notices = []
+    if _state("capture", capture) and not shell.memory.config.capture:
+        notices.append("nothing is captured until config.toml has `capture = true`")
+    return Reply(found, lambda screen: projects.switched(screen, found), notices)

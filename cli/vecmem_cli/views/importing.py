@@ -52,6 +52,7 @@ def imported(screen: Screen, result: Imported, reading: Reading) -> None:
         f", skipped {result.skipped:,} already known" if result.skipped else "",
         f", {counted(reading.unchanged, 'conversation')} unchanged" if reading.unchanged else "",
         f", {counted(reading.outside, 'conversation')} in no project" if reading.outside else "",
+        f", {reading.turned_off:,} left out where capture is off" if reading.turned_off else "",
         (f", {result.failed:,} failed" if result.failed else "", "red"),
         ".",
     )

@@ -13,6 +13,16 @@ if TYPE_CHECKING:
     from vecmem import Project
 
 
+def _turned_off(project: Project) -> list[str]:
+    switches = {"capture": project.capture, "injection": project.inject}
+    return [f"{name} off" for name, on in switches.items() if not on]
+
+
+def _name(project: Project) -> str:
+    remarks = ["here", *_turned_off(project)] if project.current else _turned_off(project)
+    return one_line(project.name) + (f" ({', '.join(remarks)})" if remarks else "")
+
+
 def projects(screen: Screen, found: Sequence[Project]) -> None:
     if not found:
         screen.line("No projects yet: a git repository becomes one when it first stores a memory.")
@@ -22,7 +32,7 @@ def projects(screen: Screen, found: Sequence[Project]) -> None:
         [
             [
                 (
-                    one_line(project.name) + (" (here)" if project.current else ""),
+                    _name(project),
                     "bold cyan" if project.current else "cyan",
                 ),
                 f"{project.memories:,}",
@@ -39,3 +49,8 @@ def linked(screen: Screen, project: Project) -> None:
         (one_line(project.name), "bold cyan"),
         f" ({counted(project.memories, 'memory')}).",
     )
+
+
+def switched(screen: Screen, project: Project) -> None:
+    state = ", ".join(_turned_off(project)) or "nothing is turned off"
+    screen.line((one_line(project.name), "bold cyan"), f": {state}.")

@@ -156,6 +156,7 @@ METHODS = {
     "handoff": [handed_off],
     "import_file": [lambda m: m.import_file(from_file(m, {"id": "secret", "text": RIVAL}))],
     "run_pruner": [pruned_once],
+    **each("set_project", ({"inject": True},)),
     **each("link_project", ("",)),
     **each("add_model", ("./nowhere",)),
     **each("use_model", ("default",)),
