@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -35,16 +36,16 @@ def _command_first(arguments: list[str]) -> list[str]:
     """`vecmem --json --home X model list` as `vecmem model list --json --home X`."""
     leading: list[str] = []
     named: list[str] = []
-    rest = list(arguments)
+    rest = deque(arguments)
     while rest and (not named or " ".join(named) in spec.GROUPS):
         if rest[0] == "--json" or rest[0].startswith("--home="):
-            leading.append(rest.pop(0))
+            leading.append(rest.popleft())
         elif rest[0] == "--home" and len(rest) > 1:
-            leading += [rest.pop(0), rest.pop(0)]
+            leading += [rest.popleft(), rest.popleft()]
         elif rest[0].startswith("-"):
             break
         else:
-            named.append(rest.pop(0))
+            named.append(rest.popleft())
     if " ".join(named) in spec.GROUPS and not rest:
         named.append("list")
     return [*named, *leading, *rest] if " ".join(named) in spec.COMMANDS else [*named, *rest]

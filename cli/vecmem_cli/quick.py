@@ -13,6 +13,7 @@ def _split(words: Iterator[str], declared: list[Parameter], values: dict[str, An
     options = {flag: parameter for parameter in declared for flag in parameter.flags}
     free_text = any(isinstance(p.spec, Argument) and p.spec.free_text for p in declared)
     rest: list[str] = []
+    repeated: dict[str, list[Any]] = {}
     unknown = False
     for word in words:
         flag, equals, attached = word.partition("=")
@@ -23,7 +24,10 @@ def _split(words: Iterator[str], declared: list[Parameter], values: dict[str, An
             values[option.name] = True
         elif option and option.type is not bool:
             value = option.type(attached if equals else next(words))
-            values[option.name] = [*(values[option.name] or ()), value] if option.many else value
+            if option.many:
+                repeated.setdefault(option.name, []).append(value)
+            else:
+                values[option.name] = value
         elif word == "-" or not word.startswith("-"):
             rest.append(word)
         elif free_text and not option and word not in ("-h", "--help"):
@@ -31,6 +35,7 @@ def _split(words: Iterator[str], declared: list[Parameter], values: dict[str, An
             rest.append(word)
         else:
             raise ValueError(word)
+    values.update(repeated)
     # `recall --force` looks for that word; `recall deploy --limt 3` is a slip.
     if unknown and (len(rest) > 1 or not any(p.many for p in declared if not p.flags)):
         raise ValueError(rest)

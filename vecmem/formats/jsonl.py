@@ -17,6 +17,8 @@ from vecmem.text.decoding import Line
 MAX_DOCUMENT_CHARACTERS = 256 << 20
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason to lose it
 _BETWEEN = re.compile(r"[\s,\[\]\x1a\x1e]*")
+_MOST_BROKEN = 1_000  # for each, the JSON library counts the lines from the very start
+
 Value = tuple[int, Any]  # a line's number, and what starts there or the error that it gave
 
 
@@ -28,21 +30,25 @@ def _not_json(error: Exception) -> VecmemError:
 
 def _document(text: str, first_line: int, unreadable: dict[int, VecmemError]) -> Iterator[Value]:
     """Each value in turn. After a broken one, reading picks up at the next that starts alike."""
-    at, line = 0, first_line
+    at, line, broken = 0, first_line, 0
     while True:
         start = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         line += text.count("\n", at, start)
         if start == len(text):
             break
+        if broken == _MOST_BROKEN:
+            message = f"{broken:,} values are not valid JSON, so the rest was not read"
+            yield line, invalid(message, "mend them, and import the file again")
+            break
         try:
             value, at = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            value = _not_json(error)
+            value, broken = _not_json(error), broken + 1
             margin = text[text.rfind("\n", 0, start) + 1 : start]
             at = text.find("\n" + re.sub(r"\S", " ", margin) + "{", start)
             at = len(text) if at < 0 else at
         last = line + text.count("\n", start, at)
-        damaged = [number for number in unreadable if line <= number <= last]
+        damaged = [number for number in range(line, last + 1) if number in unreadable]
         yield (damaged[0], unreadable.pop(damaged[0])) if damaged else (line, value)
         line = last
     yield from unreadable.items()

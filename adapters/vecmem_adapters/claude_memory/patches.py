@@ -22,23 +22,24 @@ def sections(patch: str) -> list[tuple[str | None, str, str]]:
     return found
 
 
-def _find(lines: list[str], wanted: list[str], start: int) -> int:
-    bare, sought = [line.strip() for line in lines], [line.strip() for line in wanted]
-    for at in range(start, len(lines) - len(wanted) + 1):
-        if bare[at : at + len(wanted)] == sought:
-            return at
-    raise ValueError("the hunk does not match")
+def _bare(lines: list[str]) -> str:
+    """Each line between line breaks, so that a search for some finds only whole ones."""
+    return "".join(f"\n{line.strip()}" for line in lines) + "\n"
 
 
 def patched(before: str, hunks: str) -> str:
     lines = before.removesuffix("\n").split("\n") if before else []
-    at = 0
+    bare, after = _bare(lines), []
+    at = offset = 0  # how far the hunks have come, in `lines` and in `bare`
     for hunk in re.split(r"^@@.*\n?", hunks, flags=re.MULTILINE):
         rows = hunk.removesuffix("\n").split("\n")
         old = [row[1:] for row in rows if row.startswith((" ", "-"))]
         new = [row[1:] for row in rows if row.startswith((" ", "+"))]
-        if old or new:
-            at = _find(lines, old, at) if old else len(lines)
-            lines[at : at + len(old)] = new
-            at += len(new)
-    return "".join(f"{line}\n" for line in lines)
+        if not (old or new):
+            continue
+        sought = _bare(old)
+        found = bare.index(sought, offset) if old else len(bare) - 1  # a ValueError if nowhere
+        start = at + bare.count("\n", offset, found)
+        after += lines[at:start] + new
+        at, offset = start + len(old), found + len(sought) - 1
+    return "".join(f"{line}\n" for line in after + lines[at:])

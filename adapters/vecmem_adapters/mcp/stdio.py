@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import sys
 import threading
@@ -24,6 +25,11 @@ def _start(work: Callable[[], object]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread
+
+
+def _is_an_id(id: object) -> bool:
+    """It is sent back, and Python would write 1e999 as Infinity, which is not JSON."""
+    return math.isfinite(id) if isinstance(id, float) else isinstance(id, str | int | None)
 
 
 class _Lane:
@@ -70,6 +76,8 @@ class _Connection:
         if "id" not in message or "result" in message or "error" in message:
             return None  # a notification, or a reply: neither is answered
         id, method, params = message["id"], message.get("method"), message.get("params") or {}
+        if not _is_an_id(id):
+            return self._refuse(None, _NOT_A_REQUEST, "id is a string or a number")
         if not isinstance(method, str) or not isinstance(params, dict):
             return self._refuse(id, _NOT_A_REQUEST, "method is a string, and params an object")
         hook = is_hook(method, params)

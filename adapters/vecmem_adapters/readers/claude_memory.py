@@ -23,7 +23,7 @@ from vecmem_adapters.readers.transcripts import opening
 _INDEX = "MEMORY.md"
 _TYPES = ("user", "feedback", "project", "reference")
 _POINTER = re.compile(r"\]\(<?([^()<>\n]{1,300}\.md)>?(?:#[^()\n]{0,200})?\)|`([^`\n]{1,300}\.md)`")
-_INDEX_LINE = re.compile(r"\s*(?:\||(?:[-*+]|\d+\.)?[ *]*(?:\[[^\]]*\]\(|`[^`]*\.md`))")
+_INDEX_LINE = re.compile(r"\s*+(?:\||(?:[-*+]|\d+\.)?[ *]*+(?:\[[^\]]*\]\(|`[^`]*\.md`))")
 _TABLE_RULE = re.compile(r"^\|.*\n\|[ :|-]+(?:\n(?!\|)|\Z)", re.MULTILINE)
 
 

@@ -121,7 +121,7 @@ def read_saved_session(
     with suppress(VecmemError):
         at = fields.time("created_at", header.strip().split("\n")[0].removeprefix("# Session: "))
     named = re.search(r"Session ID\W+([\w-]+)", header)
-    thread = named[1] if named else source.path.stem
+    thread = fields.name("its session id", named[1]) if named else source.path.stem
     for number, (heading, body, line) in enumerate(_split(_SAVED_TURN, summary)):
         record: dict[str, object] = {"project": project, "thread": thread, "speaker": heading[1]}
         record["created_at"] = at

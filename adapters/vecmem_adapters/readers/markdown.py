@@ -16,6 +16,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z
 _FIELD = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
 _LONGEST_FRONT_MATTER = 20_000
 _LARGEST_HEADER = 2 * _LONGEST_FRONT_MATTER  # characters and items, with aliases written out
+_DEEPEST_BRACKETS = 50
 _DEEPEST_SPLIT = 3
 _LONGEST_REPEATED = 300  # characters of a heading, in the sections under it
 
@@ -65,11 +66,23 @@ def _is_in_proportion(loaded: Any) -> bool:
     return size <= _LARGEST_HEADER
 
 
+def _nests_too_deeply(written: str) -> bool:
+    """At each token, the YAML library looks again at every bracket that is still open."""
+    depth = 0
+    for bracket in re.findall(r"[][{}]", written):
+        depth = depth + 1 if bracket in "[{" else max(depth - 1, 0)
+        if depth > _DEEPEST_BRACKETS:
+            return True
+    return False
+
+
 def _yaml(written: str) -> Any:
     """None if it is not valid: people write `description: "This" and that`, and `globs: *.ts`."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    if _nests_too_deeply(written):
+        return None
     try:
         # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
         loaded = YAML(typ="base", pure=True).load(written)
@@ -83,7 +96,7 @@ def _field_by_field(written: str) -> dict[str, Any]:
     header: dict[str, Any] = {}
     for field in re.split(r"\n(?=[\w-]+[ \t]*:)", written):
         name, _, value = field.partition(":")
-        items = re.findall(r"(?m)^[ \t]*-[ \t]+(.*?)(?:[ \t]+#.*)?$", value)
+        items = re.findall(r"(?m)^[ \t]*-[ \t]+(.*?)(?:(?<![ \t])[ \t]++#.*)?$", value)
         if isinstance(valid := _yaml(field), dict):
             header |= valid
         else:

@@ -20,6 +20,8 @@ from vecmem_adapters.readers.reading import Source
 _DELIMITERS = "\t;|,"  # the comma is last, as the likeliest to stand inside a column's name
 _HEADER_WITHIN = 100  # lines; a title and notes may stand above it
 _LONGEST_HEADER = 4_000  # characters
+_MOST_REREADINGS = 20  # of the whole text, since each open quote may run on to its end
+_QUOTING = 'put the cell in quotes, and write each quote inside it as ""'
 _OTHER_NAMES = {
     "text": ("content", "memory", "note", "notes", "body", "fact", "message"),
     "created_at": ("created", "date", "timestamp", "datetime", "time", "created_on"),
@@ -39,7 +41,7 @@ class _Row(NamedTuple):
 
 def _rows(text: str, delimiter: str) -> Iterator[_Row]:
     """After a row with a stray quote, reading picks up at the next line."""
-    lines, start = io.StringIO(text).readlines(), 0
+    lines, start, wasted = io.StringIO(text).readlines(), 0, 0
     while start < len(lines):
         rest = (lines[number] for number in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -51,6 +53,10 @@ def _rows(text: str, delimiter: str) -> Iterator[_Row]:
                 start = first + reader.line_num
             return
         except csv.Error:
+            wasted += sum(map(len, lines[start + 1 : first + reader.line_num]))
+            if wasted > _MOST_REREADINGS * len(text):
+                message = f"row after row has a quote that is not closed, as at line {start + 1}"
+                raise invalid(message, _QUOTING) from None
             yield _mended(lines[start], start + 1, delimiter)
             start += 1
 
@@ -61,8 +67,7 @@ def _mended(line: str, number: int, delimiter: str) -> _Row:
     try:
         cells = next(csv.reader([tidied], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        hint = 'put the cell in quotes, and write each quote inside it as ""'
-        return _Row(number, [], invalid("a quote is not closed, or text follows it", hint))
+        return _Row(number, [], invalid("a quote is not closed, or text follows it", _QUOTING))
     return _Row(number, [cell.strip() for cell in cells])
 
 
