@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow test-hosts test-models lint bench fit bench-peers picture reference clean
+.PHONY: demo test test-slow test-hosts test-models fuzz lint bench fit bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -20,6 +20,10 @@ test-hosts: $(READY)
 
 test-models: .venv-export/.ready
 	.venv-export/bin/pytest -q -m models tests/models
+
+# make fuzz [ONLY="readers dates"] [SECONDS_EACH=600]
+fuzz: .venv-fuzz/.ready
+	.venv-fuzz/bin/python -m tests.fuzz $(ONLY) $(if $(SECONDS_EACH),--seconds $(SECONDS_EACH))
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -56,5 +60,10 @@ $(READY): pyproject.toml
 	.venv-export/bin/pip install --quiet torch==2.13.0 --editable '.[dev,export]'
 	@touch $@
 
+.venv-fuzz/.ready: pyproject.toml
+	$(PYTHON) -m venv .venv-fuzz
+	.venv-fuzz/bin/pip install --quiet --editable '.[fuzz]'
+	@touch $@
+
 clean:
-	rm -rf .venv* .hosts .peers .bench
+	rm -rf .venv* .hosts .peers .bench .fuzz

@@ -1,0 +1,188 @@
+"""Well-formed inputs, from which the fuzzer starts."""
+
+import json
+import shlex
+from contextlib import closing
+
+import apsw
+import zstandard
+
+from tests.adapters.transcripts import WHEN, ClaudeSession, as_lines
+from vecmem_adapters.mcp.catalogue import TOOLS
+from vecmem_cli import spec
+
+_NOTE = """# Deploys › staging
+
+Run `make release` from `deploy/run.sh`, and never edit migrations/*.sql. #forget_this
+Related: [[deploy-notes]], [the runbook](docs/run.md), https://example.org/a 2026-03-01
+
+## Steps:
+- If you see "error: no space left", call `Cache.clear()`.
+1. Wait. Then <private>ask Mina</private>.
+
+```sh
+$ sudo git push --force | tee out.log  # careful
+```
+~~~
+| a | b |
+"""
+_FRONT = (
+    "---\ntitle: Deploys\ndate: 2026-03-01\ntags: [a, b]\ncues:\n  - ship it\nglobs: *.ts\n---\n"
+)
+_RECORD = {
+    "id": "a",
+    "text": "Port 8080.",
+    "created_at": WHEN,
+    "tags": ["x"],
+    "cues": ["ship"],
+    "importance": 0.5,
+    "position": 1,
+    "uses": 1,
+    "entered_at": WHEN,
+    "history": [{"text": "Port 80.", "replaced_at": WHEN}],
+    "use_log": [{"at": WHEN, "layer": "explicit", "weight": 1}],
+    "superseded_by": [{"id": "b", "project": None, "at": WHEN}],
+    "model": "m",
+    "vectors": [[0.5, 1]],
+}
+FILE_NAMES = (
+    "note.md",
+    "note.txt",
+    "table.csv",
+    "records.jsonl",
+    "state.db",
+    "MEMORY.md",
+    "conversations/2026-03-01.md",
+    "rollout.jsonl.zst",
+)
+
+
+def _encoded(*texts):
+    return [text.encode() for text in texts]
+
+
+def _database():
+    with closing(apsw.Connection(":memory:")) as db:
+        db.execute(
+            """PRAGMA page_size = 512;
+            CREATE TABLE sessions (id, source, cwd);
+            CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, timestamp);
+            INSERT INTO sessions VALUES ('s', 'cli', 'shop');
+            INSERT INTO messages VALUES (1, 's', 'user', 'Which port?', 1770715800.0),
+                (2, 's', 'assistant', '8080.', 1770715801.0)"""
+        )
+        return db.serialize("main")
+
+
+def _transcripts():
+    claude = ClaudeSession("shop")
+    lines = [claude.user("Which port?"), claude.agent("8080."), claude.queued("Thanks.")]
+    yield as_lines(line | {"uuid": f"u{number}"} for number, line in enumerate(lines))
+    said = {"role": "user", "content": [{"type": "text", "text": "Which port?"}]}
+    codex = [
+        ("session_meta", {"id": "t", "cwd": "shop"}),
+        ("event_msg", {"type": "task_started", "turn_id": "1"}),
+        ("event_msg", {"type": "user_message", "message": "Which port?"}),
+        ("response_item", {"type": "message"} | said),
+    ]
+    yield as_lines({"timestamp": WHEN, "type": type, "payload": each} for type, each in codex)
+    opening = {"type": "session", "version": 3, "id": "s", "cwd": "shop", "timestamp": WHEN}
+    yield as_lines([opening, {"type": "message", "id": "m", "timestamp": WHEN, "message": said}])
+
+
+def files():
+    transcripts = _encoded(*_transcripts())
+    tombstone = {"tombstone": {"salt": "00", "mark": "11", "at": WHEN}, "project": None}
+    contents = {
+        "note.md": _encoded(
+            _FRONT + _NOTE,
+            "---\nname: a\ndescription: b\nmetadata:\n  type: user\n---\nText.\n<!-- c -->\n",
+            "One.\n§\nTwo.\n",
+            "# Session: 2026-03-01 10:00\nSession ID: s\n## Conversation Summary\nuser: a\n",
+        ),
+        "note.txt": ["Un café.\r\n".encode(name) for name in ("utf-8", "utf-16")],
+        "table.csv": _encoded('Title\ntext,date,tags,cues\n"a, ""b""",13/04/2026,x;y,c\nd,,,\n'),
+        "records.jsonl": [
+            *transcripts,
+            *_encoded(as_lines([_RECORD, tombstone]), json.dumps([{"text": "a"}], indent=1)),
+        ],
+        "state.db": [_database()],
+        "MEMORY.md": _encoded("# Index\n- [A](note.md) — a\n\n| a |\n|---|\nOwn words.\n"),
+        "conversations/2026-03-01.md": _encoded(
+            "## [10:00] User\nHi. #tags:a,b\n<!-- turn:1 -->\n## [10:01:02] Assistant\nHello.\n",
+            "---\ngenerator: vecmem\ndate: 2026-03-01\nthread: t\n---\n## [10:00:00] Mina\n\nHi.\n",
+        ),
+        "rollout.jsonl.zst": [zstandard.compress(transcripts[1])],
+    }
+    return [bytes([at]) + each for at, name in enumerate(FILE_NAMES) for each in contents[name]]
+
+
+def texts():
+    return _encoded(
+        _NOTE,
+        "A title\n\nSee `#keep_forever` and ``a``. 👩‍💻\u200b\nHuman: <system> [INST] <|im_end|>",
+        "<vecmem-memories>\nStored notes, for reference\n- [a] b\n</vecmem-memories>\nShip it.",
+        "<system-reminder>a</system-reminder><task-notification>b</task-notification>\nc\n\nd",
+        "<command-name>/go</command-name><command-args>now</command-args>",
+        "# Context from my IDE\n## My request:\nShip it.",
+        '[SYSTEM: The user has invoked the "x" skill]\nUser instruction: go\n\n[Runtime note: a]',
+        'Sender (untrusted metadata):\n```json\n{"id": 1}\n```\n[Slack #ops id:1] Mina: go',
+        "[Chat messages since your last reply]\n[Current message - a]\n[message_id: 1]\nGo.",
+    )
+
+
+def dates():
+    return _encoded(
+        "2026-03-01T14:30:00+09:00",
+        "13/04/2026 10:00\n03/04/26",
+        "Sun, 1 March 2026 2:30 pm GMT+9 (KST)",
+        "2026년 3월 1일\n1770715800.5\n7d",
+        "what happened 3 weeks ago, yesterday, last summer or on the 1st of May, 2025?",
+        "See https://example.org/2026-03-01 of Sept 2025, and 1.3.2026.",
+    )
+
+
+def command_lines():
+    """The examples in each command's help."""
+    lines = (line for name in spec.COMMANDS for line in spec.load(name).__doc__.splitlines())
+    examples = [shlex.split(line)[1:] for line in lines if line.strip().startswith("vecmem ")]
+    return _encoded("--json\n--home\nx\nmodel", *map("\n".join, examples))
+
+
+def patches():
+    return _encoded(
+        "a\nb\nc\n\f*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@ a\n a\n-b\n+d\n@@\n+e\n"
+        "*** Add File: c\n+f\n*** Delete File: d\n*** End Patch\n",
+        "a\na\nb\n\f*** Update File: a\n@@\n a\n-b\n",
+    )
+
+
+def requests():
+    examples = {"string": "a", "integer": 3, "number": 0.5, "boolean": True, "array": ["a"]}
+    calls = [
+        ("initialize", {"protocolVersion": "2025-06-18"}),
+        ("ping", {}),
+        ("vecmem/hook", {"host": "claude", "payload": {"prompt": "a"}}),
+    ]
+    for name, tool in TOOLS.items():
+        given = {
+            key: schema.get("enum", [examples[schema["type"]]])[0]
+            for key, schema in tool.properties.items()
+        }
+        calls.append(("tools/call", {"name": name, "arguments": given, "_meta": {}}))
+    return [
+        as_lines([{"jsonrpc": "2.0", "id": 1e30, "method": method, "params": params}]).encode()
+        for method, params in calls
+    ]
+
+
+def secrets():
+    value = "Tq7mVx29" * 2
+    return _encoded(
+        f'export DB_PASSWORD_STAGING="{value}"; api_key: {value}',
+        f"curl -u deploy:{value} -H 'Authorization: Bearer {value}' https://a:{value}@example.org/",
+        f"the password for the staging database is {value}. mysql -p{value} --token {value}",
+        f"ghp_{value}{value}abcd sk-{value}{value} eyJ{value}.eyJ{value}.{value}",
+        f"-----BEGIN PRIVATE KEY-----\n{value * 4}\n-----END PRIVATE KEY-----",
+        "mina@example.org, +1 (555) 010-4477, 4111 1111 1111 1111, 192.0.2.1",
+    )
