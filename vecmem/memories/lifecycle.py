@@ -203,6 +203,7 @@ def purge(
         meta.request_scrub(sql)
         name = project_table.names(sql)[row.project]
     clear_abandoned(workspace.home)
+    scrubbed = try_to_scrub(workspace, notices)  # first, since it deletes the copies that it may
     # A copy has an encrypted memory's id in plain, whatever it has of its text.
     notices += traces.copies_notice(workspace.home, [*texts, row.id] if row.sealed else texts)
-    return Purged(row.id, name, try_to_scrub(workspace, notices), notices)
+    return Purged(row.id, name, scrubbed, notices)

@@ -127,6 +127,20 @@ def _finish(workspace: Workspace, row: Row, notices: list[str], progress: Progre
     return model is not None if place is Place.SEALED else place is not Place.PENDING
 
 
+def _left_in_plain(workspace: Workspace, old: Row, row: Row) -> list[str]:
+    """Where a memory that has just been encrypted can still be read."""
+    if old.privacy in SEALED or row.privacy not in SEALED:
+        return []
+    from vecmem.memories.traces import copies_notice
+
+    with workspace.db.read() as sql:
+        texts = [row.text, *(text for _, text in workspace.keys.history(sql, row))]
+    return [
+        "its source files, and earlier exports, handoffs and backups, may still hold it in plain",
+        *copies_notice(workspace.home, texts),
+    ]
+
+
 def _read_directives(record: Record) -> tuple[Record, bool]:
     text, directives = take_directives(record.text)
     if FORGET in directives and (KEEP in directives or record.pinned):
@@ -181,6 +195,8 @@ def store(
             name = projects.current_name(sql, workspace.folder)
     embedded = bool(row and not dry_run and _finish(workspace, row, notices, progress))
 
+    if plan.old and row:
+        notices += _left_in_plain(workspace, plan.old, row)
     warnings: list[Contradiction] = []
     if not (as_given or forget or record.thread or (row and row.thread)):
         new = detection.Newcomer(
@@ -231,16 +247,8 @@ def set_privacy(
         row = writing.Writer(sql, workspace, now, notices).revise(
             old, record, touched_at=old.touched_at
         )
-    if row.privacy in SEALED and old.privacy not in SEALED:
-        notices.append(
-            "its source files, and earlier exports, handoffs and backups, may still hold it in plain"
-        )
-        from vecmem.memories import traces
-
-        with workspace.db.read() as sql:
-            texts = [row.text, *(text for _, text in workspace.keys.history(sql, row))]
-        notices += traces.copies_notice(workspace.home, texts)
     if (row.privacy in SEALED) != (old.privacy in SEALED):
         _finish(workspace, row, notices, None)
+        notices += _left_in_plain(workspace, old, row)
     with workspace.db.read() as sql:
         return Reclassified(load(sql, workspace, [row.key], now)[0], notices)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from vecmem.archive import folder
 from vecmem.core.config import Config, load_config
-from vecmem.core.drafts import scratch_folder
+from vecmem.core.drafts import draft_of, scratch_folder
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, replacing, sync
+from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, sync
 from vecmem.core.locks import lock
 from vecmem.store import copying, memories
 from vecmem.store.database import SHORT_WAIT, making_or_replacing
@@ -79,7 +79,7 @@ def _overwrite(workspace: Workspace, scratch: Path, force: bool, notices: list[s
             kept = write_backup(workspace, name).path
         for file in scratch.glob("*.parquet"):
             # The scratch folder keeps its own, in case the store still turns out to be damaged.
-            with replacing(archive / file.name) as draft:
+            with draft_of(workspace.home, archive / file.name) as draft:
                 shutil.copyfile(file, draft)
     workspace.db.checkpoint(SHORT_WAIT)
     notices += changes

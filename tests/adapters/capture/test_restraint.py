@@ -70,7 +70,9 @@ def test_a_turn_made_p0_is_not_stored_again_from_its_transcript(
     assert b"xylophrax" not in bytes_under(home)
 
 
-@pytest.mark.parametrize(("level", "inject_sensitive"), [("P1", False), ("P0", True)])
+@pytest.mark.parametrize(
+    ("level", "inject_sensitive"), [("P1", False), pytest.param("P0", True, marks=pytest.mark.slow)]
+)
 def test_no_hook_asks_for_a_key_that_it_has_no_use_for(
     memory, home, api, finish, cli, monkeypatch, level, inject_sensitive
 ):

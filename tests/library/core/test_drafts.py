@@ -77,7 +77,7 @@ def test_a_folder_that_the_first_release_left_is_cleared(stored, home, cli):
     assert not left.exists()
 
 
-@pytest.mark.parametrize("made_earlier", [False, True])
+@pytest.mark.parametrize("made_earlier", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_the_store_is_private_in_a_folder_that_others_can_enter(home, clock, made_earlier):
     home.mkdir(0o755)
     (home / "mine.txt").touch()

@@ -13,7 +13,7 @@ def named(notices, home):
 def test_a_purge_names_just_the_kept_copies_that_hold_the_text(memory, home, no_model, privacy):
     no_model()
     memory.store("Lunch is at noon.")
-    memory.backup(home / "before-upgrade-1.zip")
+    memory.backup(home / "earlier.zip")
     memory.store(LONG, "humming", privacy=privacy)
     memory.restore(memory.backup("mine.zip").path, force=True)
     memory.store("It is silent now.", "humming")

@@ -114,6 +114,7 @@ METHODS = {
     ),
     **each("show", ("secret",), ("rival",), ("old",), ("asked",), ("door",)),
     **each("list", (EVERY,), ({"tags": "vorpal"},), ({"thread": "t"},), ({"forgotten": True},)),
+    **each("stream", (EVERY,), ({"tags": "vorpal"},)),
     **each("used", ("secret",), ("secret", {"unhelpful": True})),
     **each("unlearn", ("secret",), ("lunch", "is the door code 48213")),
     **each("keep", ("secret", {"undo": True}), ("rival",)),
@@ -205,9 +206,8 @@ def answer(memory, call):
 
 def secrets(memory):
     found = [m for m in memory.list(history=True, private=True) if m.privacy == "P0"]
-    kept = ("id", "text", "history", "title", "cues", "tags", "source", "superseded", "retired")
-    shown = (memory.show(id, private=True, opened=False) for id in sorted(ids(found)))
-    return [[getattr(each, name) for name in kept] for each in shown]
+    kept = ("id", "text", "edited_at", "title", "cues", "tags", "source", "superseded", "retired")
+    return [[getattr(each, name) for name in kept] for each in found]
 
 
 def test_every_method_and_tool_has_its_calls():
