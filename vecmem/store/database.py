@@ -20,6 +20,7 @@ from vecmem.store import schema
 Sql = apsw.Connection
 
 SHORT_WAIT = 0.4  # seconds; for writes that an answer can do without
+_SUFFIXES = ("", "-wal", "-shm")
 
 
 def keys_json(keys: Iterable[int]) -> str:
@@ -124,13 +125,34 @@ def migrate(sql: Sql, path: Path, wait: float, first: Callable[[], None] | None 
         sql.pragma("user_version", len(schema.MIGRATIONS))
 
 
-def _file_id(path: Path) -> tuple[int, int] | None:
-    """Tells a file from another that has taken its name."""
+def _inode(path: str) -> tuple[int, int] | None:
     try:
         stat = os.stat(path)
     except OSError:
         return None
     return stat.st_dev, stat.st_ino
+
+
+def _is_gone(path: Path) -> bool:
+    """Deleted, or emptied under a process that has it open. A new one gets a WAL only later."""
+    has_wal = os.path.exists(f"{path}-wal")
+    try:
+        return os.stat(path).st_size == 0 and has_wal
+    except FileNotFoundError:
+        return True
+    except OSError:  # opening it explains why
+        return False
+
+
+def _file_id(path: Path) -> list[tuple[int, int] | None]:
+    """Tells the files that a connection holds from others that have taken their names."""
+    return [None] if _is_gone(path) else [_inode(f"{path}{suffix}") for suffix in _SUFFIXES]
+
+
+def _close(sql: Sql, *, is_stale: bool) -> None:
+    if is_stale:  # its WAL must not be written into a file that has moved on without it
+        sql.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+    sql.close()
 
 
 @contextmanager
@@ -186,12 +208,20 @@ class Database:
     def resident(self, vectors: Any) -> None:
         self._shared.resident = vectors
 
-    def _open(self) -> tuple[Sql, object]:
-        file = _file_id(self.path)  # before it is opened: if it changes meanwhile, that is noticed
-        if file is None:
-            with making_or_replacing(self.path.parent, self.wait):
+    def _make_file(self) -> None:
+        with making_or_replacing(self.path.parent, self.wait):
+            if _is_gone(self.path):
+                # A server may still hold these, and SQLite would take them for the new file's.
+                for suffix in _SUFFIXES:
+                    with suppress(OSError):
+                        os.unlink(f"{self.path}{suffix}")
                 connect(self.path).close()
-                file = _file_id(self.path)
+
+    def _open(self) -> tuple[Sql, object]:
+        if _is_gone(self.path):
+            self._make_file()
+        # Asked before it is opened, so that a change meanwhile is noticed.
+        main_file = _inode(str(self.path))
         sql = connect(self.path)
         try:
             close_to_others(self.path.parent)
@@ -207,7 +237,7 @@ class Database:
         except BaseException:
             sql.close()
             raise
-        return sql, file
+        return sql, [main_file, *_file_id(self.path)[1:]]
 
     def _borrow(self) -> tuple[Sql, object]:
         """A connection to the file that has the store's name now, which a server may outlive."""
@@ -219,7 +249,7 @@ class Database:
                 return self._open()
             if file == present:
                 return sql, file
-            sql.close()  # SQLite sees that its file has moved, and leaves the new one's WAL alone
+            _close(sql, is_stale=True)
 
     @contextmanager
     def _borrowed(self) -> Iterator[tuple[Sql, object]]:
@@ -297,5 +327,5 @@ class Database:
     def close(self) -> None:
         self.resident = None
         while self._shared.idle:
-            sql, _ = self._shared.idle.pop()
-            sql.close()
+            sql, file = self._shared.idle.pop()
+            _close(sql, is_stale=file != _file_id(self.path))

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from tests.conftest import ids, make_repository
+from tests.conftest import ids, make_repository, spawn
 from vecmem import Vecmem, VecmemError
 from vecmem.store import projects
 from vecmem.upkeep import restoring
@@ -33,28 +33,48 @@ def every_id(memory):
     return sorted(ids(memory.list(all_projects=True)))
 
 
-def damage(home):
-    # Through another process: closing the file here would drop this one's locks.
-    script = "for f in db.sqlite db.sqlite-wal; do yes junk | head -c 20000 1<> $f; done"
-    subprocess.run(["sh", "-c", f"{script}; head -c 136 /dev/zero 1<> db.sqlite-shm"], cwd=home)
+JUNK = "yes junk | head -c 20000"
 
 
-@pytest.mark.parametrize("mishap", [damage, shutil.rmtree])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        f"{JUNK} 1<> db.sqlite",
+        f"{JUNK} > db.sqlite",
+        f"{JUNK} 1<> db.sqlite; {JUNK} 1<> db.sqlite-wal; head -c 136 /dev/zero 1<> db.sqlite-shm",
+        ": > db.sqlite",
+        "rm db.sqlite",
+        "rm db.sqlite-wal",
+        "rm db.sqlite-wal db.sqlite-shm",
+        "rm -r *",
+    ],
+)
 def test_a_server_follows_the_store_to_its_new_file(memory, backup, home, mishap):
     memory.store("Only in the old file.", "old")
-    mishap(home)
-    restore(home, backup)
+    # Through other processes: closing the file here would drop this one's locks.
+    subprocess.run(mishap, shell=True, cwd=home, check=True)
+    restored = spawn("restore", backup, "--force")
+    assert restored.code == 0, restored.err
     memory.store("Stored by the server.", "new")
     assert every_id(memory) == ["door", "new", "otters"]
-    with Vecmem(home) as other:
-        assert every_id(other) == ["door", "new", "otters"]
-        other.purge("door")
-        assert other.check().faults == []
+    assert spawn("forget", "door", "--purge").code == 0
     assert "door" not in ids(memory.recall("door code"))
+    memory.close()
+    assert every_id(memory) == ["new", "otters"]
+    assert memory.check().faults == []
 
 
-def test_a_server_whose_folder_is_deleted_makes_it_again(memory, backup, home):
+def test_a_server_follows_a_folder_that_is_made_anew(memory, backup, home):
+    memory.store("Only in the old file.", "old")
     shutil.rmtree(home)
+    restore(home, backup)
+    assert every_id(memory) == ["door", "otters"]
+
+
+@pytest.mark.parametrize("mishap", ["rm -r ../home", "rm db.sqlite", ": > db.sqlite"])
+def test_a_server_whose_store_is_deleted_makes_it_again(memory, backup, home, mishap):
+    subprocess.run(mishap, shell=True, cwd=home, check=True)
     memory.store("Stored by the server.", "new")
     with Vecmem(home) as other:
         assert every_id(other) == ["new"]
