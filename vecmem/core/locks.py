@@ -17,6 +17,12 @@ READ_WAIT_MS = 5_000
 
 
 def explain(error: apsw.Error, path: Path) -> VecmemError:
+    if getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_SHORT_READ:
+        return VecmemError(
+            "corrupt",
+            f"{path} is damaged: it or its -wal file has been cut short or deleted",
+            "stop the agents that use it and run `vecmem check`, or `vecmem restore` with a backup",
+        )
     if isinstance(error, apsw.BusyError):
         return VecmemError(
             "busy",
