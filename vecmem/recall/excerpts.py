@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from vecmem.text.outline import is_aside
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -48,6 +50,11 @@ def _widened(text: str, values: Mapping[Span, float], best: Span) -> Span:
         start, stop = spans[first][0], spans[last][1]
 
 
+def _trails(line: str) -> bool:
+    """A link, a date or a rule at the end of an excerpt. The end of a block of code must stay."""
+    return is_aside(line.strip()) and not line.strip().startswith(("```", "~~~", "}", ")", "]"))
+
+
 def excerpt_at(text: str, span: Span, *, turn: bool = False) -> Excerpt:
     """A span of a memory, under its headings; or all of the memory, if that is short."""
     start, stop = span
@@ -57,6 +64,8 @@ def excerpt_at(text: str, span: Span, *, turn: bool = False) -> Excerpt:
         return Excerpt(text[start:stop], span)
     outline = Outline(text)
     start = outline.body_start(start, stop)
+    while (last_line := text.rfind("\n", start, stop)) > start and _trails(text[last_line:stop]):
+        stop = last_line
     return Excerpt(text[start:stop], (start, stop), outline.above(start))
 
 

@@ -10,6 +10,7 @@ from vecmem.core.config import save_setting
 
 CHECKLIST = "Before a release: bump the version, update the changelog, and tag the commit."
 TOKEN = "ghp_" + "a1B2" * 9
+SAIL = "let the big blue zeppelin sail"
 MIXED = "tag the release; let the big blue zeppelin sail"
 
 
@@ -96,12 +97,15 @@ def test_cues_and_titles_are_masked_encrypted_exported_and_purged(memory, home, 
         assert word not in bytes_under(home)
 
 
-@pytest.mark.parametrize("act", [Vecmem.used, Vecmem.show])
-def test_crediting_or_opening_a_note_teaches_it_the_prompt(taught, act):
-    assert taught.hot_context("let that big blue zeppelin sail").context == ""
-    act(taught, "release")
-    assert learnt(taught) == [(MIXED, True)]
-    assert reached(taught.hot_context("let that big blue zeppelin sail")) == ["release"]
+def test_opening_a_note_teaches_it_the_prompt_and_crediting_it_teaches_more(taught):
+    assert taught.hot_context(SAIL).context == ""
+    chances = [chance(taught, SAIL)]
+    for act in (taught.show, taught.used):
+        act("release")
+        assert learnt(taught) == [(MIXED, True)]
+        chances.append(chance(taught, SAIL))
+    assert chances[0] < chances[1] < chances[2]
+    assert taught.hot_context(SAIL).ids == ["release"]
     assert taught.check().ok
 
 
@@ -142,14 +146,13 @@ def test_unhelpful_with_no_prompt_says_that_nothing_was_learnt(taught):
 
 def test_a_wrong_lesson_fades_with_time_and_with_being_ignored(clock, taught):
     taught.used("release")
-    fresh = chance(taught, "let that big blue zeppelin sail")
-    clock.advance(30)
-    aged = chance(taught, "let that big blue zeppelin sail")
+    fresh = chance(taught, SAIL)
+    clock.advance(3)
+    assert chance(taught, SAIL) < fresh
     shown = []
-    for _ in range(25):
+    for _ in range(8):
         clock.advance(0.01)
-        shown.append(bool(taught.hot_context("let that big blue zeppelin sail").ids))
-    assert fresh > aged
+        shown.append(bool(taught.hot_context(SAIL).ids))
     assert (shown[0], shown[-1]) == (True, False)
     clock.advance(300)
     taught.prune()
