@@ -14,6 +14,7 @@ USUAL = (
     "capture",
     "guard",
     "privacy",
+    "masking",
 )
 SLOW = ("kills", "held_reader", "scale", "listing", "models", "transcript", "longmemeval", "peers")
 

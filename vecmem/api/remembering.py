@@ -44,11 +44,15 @@ class Remembering(Base):
         file: PathLike | None = None,
         supersedes: str | None = None,
         private: bool = False,
+        mask: bool = True,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Stored:
-        """Remember a text. Onto an existing id it is an edit, and fields left out stay."""
-        given = locals() | {"file": file and os.fspath(file)}
+        """Remember a text. Onto an existing id it is an edit, and fields left out stay.
+
+        `mask=False` keeps what looks like a secret as it is typed.
+        """
+        given = locals() | {"file": file and os.fspath(file), "unmasked": None if mask else True}
         from vecmem.remember.storing import store
 
         return store(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import (
     CURRENT,
+    MASK,
     MAX_CUE_LENGTH,
     MAX_CUES,
     MAX_NAME_LENGTH,
@@ -26,6 +28,7 @@ from vecmem.core.records import (
 )
 
 Choice = TypeVar("Choice", bound=StrEnum)
+_MOST_GROWTH = 5  # masking makes no text longer than this many times its size
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "n": False, "0": False}
 
@@ -39,12 +42,19 @@ def _encoded(field: str, value: str) -> bytes:
         ) from None
 
 
+def _is_over(size: int, limit: int, value: str) -> bool:
+    """A mask counts as one character, so that a value that was within a limit stays within it."""
+    if limit < size <= _MOST_GROWTH * limit:
+        size -= sum(len(mask) - 1 for mask in re.findall(MASK, value))
+    return size > limit
+
+
 def text(field: str, value: object) -> str:
     if not isinstance(value, str):
         got = "nothing" if value is None else quoted(value)
         raise invalid(f"{field} must be a string, got {got}")
     size = len(_encoded(field, value))
-    if size > MAX_TEXT_BYTES:
+    if _is_over(size, MAX_TEXT_BYTES, value):
         raise VecmemError(
             "too_large",
             f"{field} is {size:,} bytes, over the limit of 1 MB ({MAX_TEXT_BYTES:,} bytes)",
@@ -62,7 +72,7 @@ def name(field: str, value: object, limit: int = MAX_NAME_LENGTH) -> str:
     if not isinstance(value, str) or not value.strip():
         raise invalid(f"{field} must be text that is not blank, got {quoted(value)}")
     _encoded(field, value)
-    if len(value) > limit:
+    if _is_over(len(value), limit, value):
         raise invalid(f"{field} is {len(value):,} characters long, over the limit of {limit:,}")
     if "\0" in value:
         raise invalid(f"{field} holds a NUL character: {quoted(value)}")
@@ -178,6 +188,7 @@ _OPTIONAL: dict[str, Callable[[str, Any], Any]] = {
     "title": title,
     "cues": cues,
     "author": name,
+    "unmasked": flag,
 }
 RECORD_FIELDS = ("text", "project", *_OPTIONAL)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, StrEnum
-from typing import Final, Literal, NamedTuple
+from typing import Any, Final, Literal, NamedTuple
 
 MAX_TEXT_BYTES = 1_048_576
 MAX_NAME_LENGTH = 512  # ids, threads, speakers, projects and tags
@@ -15,6 +15,7 @@ MAX_TAGS = 100
 MAX_TITLE_LENGTH = MAX_CUE_LENGTH = 300
 MAX_CUES = 50
 MAX_LIMIT = 1_000  # hits from one recall
+MASK = r"\[masked [A-Za-z ]{1,20}\]"  # what stands in the place of a secret
 
 
 class Kind(StrEnum):
@@ -201,3 +202,6 @@ class Record:
     model: str | None = None
     vectors: tuple[bytes, ...] | None = None
     past: Past | None = None
+    unmasked: bool | None = None  # its owner has said that it is to be kept as typed
+    # The fields that differ where it was masked in another way, or not at all. Never stored.
+    other_forms: tuple[dict[str, Any], ...] = field(default=(), repr=False, compare=False)

@@ -13,6 +13,7 @@ from vecmem.core.records import Occasion
 from vecmem.injection.delivery import Conversation, Pick
 from vecmem.store import memories, sessions
 from vecmem.store.database import Sql
+from vecmem.text.secrets import refuse_secret_name
 from vecmem.workspace import projects
 from vecmem.workspace.visibility import for_injection
 from vecmem.workspace.workspace import Workspace
@@ -97,6 +98,7 @@ def hot_context(
     max_bytes = config.inject_max_bytes if max_bytes is None else max_bytes
     max_bytes = fields.whole("max_bytes", max_bytes, 200, MAX_BYTES)
     session = fields.name("session", session) if session else None
+    refuse_secret_name("session", session)
     if not projects.injects(workspace):
         return HotContext("", [], [coded(NoticeCode.INJECTION_OFF, _TURNED_OFF)])
     workspace, prompt = for_injection(workspace), _typed(prompt) if prompt else ""

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -35,6 +36,17 @@ def has_own_id(record: Record) -> bool:
 
 def same_words(row: Row, record: Record) -> bool:
     return wording(row.text) == wording(record.text)
+
+
+def forms(record: Record) -> list[Record]:
+    """The record, and what other ways of masking make of its source."""
+    return [record, *(replace(record, **form) for form in record.other_forms)]
+
+
+def as_worded(record: Record, texts: Container[str]) -> Record:
+    """With the text that its memory has of it, if any: a change of masker is no edit."""
+    text = next((form.text for form in forms(record) if form.text in texts), record.text)
+    return record if text == record.text else replace(record, text=text, vectors=None)
 
 
 class Recogniser:
@@ -93,7 +105,8 @@ class Recogniser:
     def was_purged(self, record: Record, project: int) -> bool:
         signs: list[Parts] = [] if record.id is None else [("id", record.id)]
         if not has_own_id(record):
-            signs.append(_saying(record.text, record.thread, record.speaker))
+            texts = {form.text for form in forms(record)}
+            signs += [_saying(text, record.thread, record.speaker) for text in texts]
             signs += [] if record.source_key is None else [("source", record.source_key)]
         return any(
             tombstones.exists(self._sql, salt, mark, project)
@@ -117,14 +130,17 @@ class Recogniser:
         """The memory that a file's record is, and whether the record names it or only repeats it."""
         if row := self._by_name(record, project, importing=True):
             return row, True
-        for row in self._alike(record, project, importing=True):
+        alike = (
+            (form, row)
+            for form in forms(record)
+            for row in self._alike(form, project, importing=True)
+        )
+        for form, row in alike:
             if record.thread is not None:
                 # A speaker may say "ok" twice, so a turn that an earlier line claimed is another.
                 if record.position is not None or row.key not in claimed:
                     return row, False
-            elif (
-                record.source_key is None or same_words(row, record) or row.forgotten_at is not None
-            ):
+            elif record.source_key is None or same_words(row, form) or row.forgotten_at is not None:
                 return row, False
         return None, False
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError, invalid
-from vecmem.core.records import SEALED, Kind, Past, Privacy, Record, Revision
+from vecmem.core.records import SEALED, Kind, Past, Privacy, Record
 from vecmem.memories import indexing, learning
 from vecmem.store import links, memories, meta, uses
 from vecmem.store.database import Sql
@@ -27,7 +27,7 @@ _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that can be read as anot
 _ID_LENGTH = 7
 _COPIED = (
     "kind", "privacy", "thread", "position", "speaker", "source", "source_key",
-    "importance", "emotion", "pinned", "file", "file_digest", "title", "author",
+    "importance", "emotion", "pinned", "file", "file_digest", "title", "author", "unmasked",
 )  # fmt: skip
 
 
@@ -67,37 +67,6 @@ def only_a_block(field: str) -> VecmemError:
         f"{field} is only a block of memories that vecmem injected, which are stored already",
         "give what is new in your own words",
     )
-
-
-def without_secrets(record: Record) -> tuple[Record, list[str]]:
-    """The record with keys and tokens masked, and their kinds. P0 is the level for keeping one."""
-    if record.privacy is Privacy.P0:
-        return record, []
-    kinds: list[str] = []
-
-    def mask(text: str) -> str:
-        masked, found = mask_secrets(text)
-        kinds.extend(found)
-        return masked
-
-    text, source, past = mask(record.text), record.source and mask(record.source), record.past
-    tags, cues = (names and tuple(map(mask, names)) for names in (record.tags, record.cues))
-    title = record.title and mask(record.title)
-    if past and past.history:
-        past = past._replace(
-            history=tuple(Revision(mask(r.text), r.replaced_at) for r in past.history)
-        )
-    if not kinds:
-        return record, kinds
-    masked = replace(record, text=text, source=source, tags=tags, title=title, cues=cues)
-    return replace(masked, past=past, vectors=None), kinds
-
-
-def masking_notice(kinds: list[str]) -> list[str]:
-    if not kinds:
-        return []
-    secrets = "a secret was" if len(kinds) == 1 else f"{len(kinds):,} secrets were"
-    return [f"{secrets} masked before anything was written: {', '.join(dict.fromkeys(kinds))}"]
 
 
 class Writer:
@@ -178,6 +147,8 @@ class Writer:
             memories.clear_revisions(sql, row.key)
         for at, text in earlier:
             self._add_revision(row.key, at, mask_secrets(text)[0] if revealed else text, vault)
+        if revealed and row.given and mask_secrets(row.given)[1]:
+            row = row._replace(given=None)  # it repeats the title and cues that a source gave
         if edited:
             row = row._replace(edited_at=now)
             links.clear_clashes(sql, row.key)

@@ -13,8 +13,9 @@ from vecmem.core.errors import VecmemError, from_os_error, invalid
 from vecmem.core.home import unused_path
 from vecmem.core.records import CURRENT, MAX_TEXT_BYTES, SEALED, Kind, Privacy, ProjectChoice
 from vecmem.core.repositories import find_repository
+from vecmem.memories.masking import masking_notice
 from vecmem.memories.memory import Memory, load
-from vecmem.memories.writer import BLOCK_NOTICE, masking_notice, only_a_block
+from vecmem.memories.writer import BLOCK_NOTICE, only_a_block
 from vecmem.privacy import gate
 from vecmem.remember import storing
 from vecmem.remember.storing import Stored
@@ -105,7 +106,8 @@ def _quote(memory: Memory) -> str:
     if memory.privacy in SEALED or memory.forgotten:
         text = f"(not quoted: it is {'forgotten' if memory.forgotten else memory.privacy})"
     else:
-        text = mask_personal(memory.text) if memory.privacy is Privacy.P2 else memory.text
+        text = mask_secrets(memory.text)[0]
+        text = mask_personal(text) if memory.privacy is Privacy.P2 else text
         text = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
     lines = "\n".join(f"> {line}".rstrip() for line in printable(text).splitlines())
     return (

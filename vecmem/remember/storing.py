@@ -13,7 +13,7 @@ from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
 from vecmem.embedding import pending
-from vecmem.memories import learning
+from vecmem.memories import learning, masking
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, same_words
 from vecmem.memories.lifecycle import refuse_if_pinned
@@ -73,10 +73,11 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
                 "text is blank without its tag", "give the words to remember, or an existing id"
             )
         record = replace(record, text=old.text)
-    masked: list[str] = []
     was_secret = old is not None and old.privacy == Privacy.P0
-    if not (was_secret and record.privacy is None):
-        record, masked = writing.without_secrets(record)
+    if old and was_secret and record.privacy not in (None, Privacy.P0):
+        record = masking.uncovered(record, old)
+    masking.refuse_secret_names(record, old)
+    record, masked = masking.without_secrets(record, old)
     if masked and not old and project is not None:
         old = known.for_store(record, project)
     if old and record.id is None and same_words(old, record):
@@ -175,6 +176,8 @@ def store(
     with workspace.db.read() if dry_run else workspace.db.write() as sql:
         plan = _plan(sql, workspace, record, private)
         outcome = _outcome(plan, forget)
+        if plan.record.unmasked:
+            notices.append(masking.UNMASKED_NOTICE)
         replaced = None
         if supersedes is not None:
             replaced = settling.to_replace(sql, workspace, supersedes, record.project)
@@ -214,7 +217,7 @@ def store(
         superseded=replaced and replaced.id,
         masked=plan.masked,
         contradiction_warnings=warnings,
-        notices=list(dict.fromkeys(writing.masking_notice(plan.masked) + notices)),
+        notices=list(dict.fromkeys(masking.masking_notice(plan.masked) + notices)),
     )
 
 
@@ -237,12 +240,12 @@ def set_privacy(
         old = workspace.keys.open(sql, stored)
         if old.sealed:
             raise locked_error()
-        wanted = Record(old.text, privacy=privacy)
-        record, masked = writing.without_secrets(wanted)
-        if masked and old.privacy == Privacy.P0:
+        record = Record(old.text, privacy=privacy)
+        is_lowered = old.privacy == Privacy.P0 and privacy is not Privacy.P0
+        if is_lowered and (found := masking.secrets_in(masking.uncovered(record, old))):
             raise invalid(
-                f"{quoted(old.id)} holds a secret ({masked[0]}), which only P0 keeps unmasked",
-                "store it again without the secret, with --privacy and --private",
+                f"{quoted(old.id)} holds a secret ({found[0]}), which only P0 keeps unmasked",
+                "store it again with --privacy and --private: without the secret, or with --no-mask",
             )
         row = writing.Writer(sql, workspace, now, notices).revise(
             old, record, touched_at=old.touched_at

@@ -64,6 +64,7 @@ class Row(NamedTuple):
     batch: int | None = None
     retired_at: float | None = None
     given: str | None = None
+    unmasked: bool = False
 
     @property
     def tag_list(self) -> tuple[str, ...]:

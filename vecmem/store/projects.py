@@ -29,6 +29,9 @@ def names(sql: Sql) -> dict[int, str | None]:
 def ensure(sql: Sql, name: str) -> int:
     if (key := by_name(sql, name)) is not None:
         return key
+    from vecmem.text.secrets import refuse_secret_name
+
+    refuse_secret_name("project", name)
     sql.execute("INSERT INTO projects (name, uid) VALUES (?, randomblob(16))", (name,))
     return sql.last_insert_rowid()
 

@@ -191,6 +191,7 @@ ALTER TABLE memories ADD author TEXT;  -- who wrote it, if it came through a tea
 ALTER TABLE memories ADD batch INTEGER;  -- the import that brought it
 ALTER TABLE memories ADD retired_at REAL;  -- when it was found gone from the file that it came from
 ALTER TABLE memories ADD given TEXT;  -- what its source last gave, as JSON: see transfer/given.py
+ALTER TABLE memories ADD unmasked INTEGER NOT NULL DEFAULT 0;  -- stored with --no-mask
 UPDATE memories SET uid = randomblob(16);
 CREATE UNIQUE INDEX memories_by_uid ON memories (uid);
 CREATE INDEX memories_by_batch ON memories (batch) WHERE batch IS NOT NULL;

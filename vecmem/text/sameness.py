@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
+from vecmem.core.records import MASK
+from vecmem.text.masking.first import first_masked
 from vecmem.text.secrets import mask_secrets
 
 
@@ -11,8 +15,12 @@ def wording(text: str) -> str:
 
 
 def comparable(text: str) -> str:
-    """A source's text and the memory made of it are equal in this form."""
-    return "".join(mask_secrets(text)[0].split())
+    """A source's text and the memory made of it are equal in this form, whichever release masked it.
+
+    Releases differ in what they call a secret, and in where within a word they end it.
+    """
+    masked = first_masked(mask_secrets(text)[0])
+    return "".join(re.sub(rf"{MASK}\S*", "\0", masked).split())
 
 
 def vocabulary(text: str) -> set[str]:

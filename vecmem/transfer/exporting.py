@@ -85,6 +85,7 @@ def _record(sql: Sql, workspace: Workspace, row: Row, names: dict[int, str | Non
         **{name: getattr(row, name) for name in _OPTIONAL},
         "cues": list(row.cue_list) or None,
         "auto_id": True if row.identity else None,
+        "unmasked": True if row.unmasked else None,
         "edited_at": _time(row.edited_at),
         "forgotten": None if row.forgotten_at is None else True,
         "forgotten_at": _time(row.forgotten_at),
@@ -170,13 +171,18 @@ class Records:
         return None if reason else row
 
     def _page(self, sql: Sql, rows: list[Row], names: dict[int, str | None]) -> Iterator[Json]:
+        def level_of(link: Json) -> str | None:
+            project = next(key for key, name in names.items() if name == link["project"])
+            row = memories.by_id(sql, project, link["id"])
+            return row and row.privacy
+
         allowed = filter(None, (self._allowed(sql, row) for row in rows))
         records = {row.key: _record(sql, self._workspace, row, names) for row in allowed}
         _add_links(sql, records, names)
         if self._choices.vectors:
             _add_vectors(sql, self._workspace.home, records)
         for record in records.values():
-            record, masked = shared(record) if self._choices.share else (record, False)
+            record, masked = shared(record, level_of) if self._choices.share else (record, False)
             self._counts["masked"] += masked
             yield record
 

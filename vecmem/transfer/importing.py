@@ -14,6 +14,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record, Watch
 from vecmem.embedding import pending
 from vecmem.formats.items import Bookmark, Item, Marker, NoNotes, NoteFile, Unwatch, source_of
+from vecmem.memories import masking
 from vecmem.memories import writer as writing
 from vecmem.store import bookmarks, links, memories, tombstones, watches
 from vecmem.store import projects as project_table
@@ -21,6 +22,7 @@ from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.text.safe import one_line
+from vecmem.text.secrets import mask_secrets, secret_in_name
 from vecmem.transfer.merging import Merger, Seen
 from vecmem.transfer.note_files import NoteFiles
 from vecmem.workspace import projects
@@ -134,7 +136,9 @@ class _Import:
             if isinstance(content, Marker):
                 self._markers.append(content)
             elif isinstance(content, Bookmark):
-                bookmarks.put(sql, *content)
+                # Without its bookmark a source is only read again.
+                if not any(map(secret_in_name, content)):
+                    bookmarks.put(sql, *content)
             elif isinstance(content, NoteFile | NoNotes):
                 self._file(merger, content)
             elif isinstance(content, Watch):
@@ -162,6 +166,11 @@ class _Import:
 
     def _watch(self, merger: Merger, watch: Watch) -> None:
         sql, source = merger.sql, source_of(watch.path)
+        if secret_in_name(watch.path):
+            self.notices.append(
+                f"{mask_secrets(watch.path)[0]}: not watched, as its path holds a secret"
+            )
+            return
         project = self._project(sql, watch.project)
         watches.put(sql, watch, project, source)
         if (placed := self._placed.pop(source, None)) is not None:
@@ -176,9 +185,11 @@ class _Import:
         if not record.text:  # no failure, since an export of 0.1.0 may hold such a memory
             self.counts["skipped"] += 1
             return
-        record, secrets = writing.without_secrets(record)
-        project = self._project(sql, record.project)
         in_a_file = self.files.is_open
+        if not in_a_file:  # the names of a file's notes are checked by its reader
+            masking.refuse_secret_names(record)
+        record, secrets = masking.for_import(record)
+        project = self._project(sql, record.project)
         if not in_a_file:
             self._seen.refuse_repeat(record, project, line)
         if self._dry_run and not in_a_file and merger.known.repeats(record, self._rehearsed):
@@ -195,6 +206,8 @@ class _Import:
             return
         self.sources[self._seen.name] += 1
         self.secrets += secrets
+        if record.unmasked and masking.UNMASKED_NOTICE not in self.notices:
+            self.notices.append(masking.UNMASKED_NOTICE)
         if self._dry_run and len(self.preview) < PREVIEW and given.privacy not in SEALED:
             self.preview.append(one_line(record.text, 120))
         if outcome == "updated":
@@ -276,7 +289,7 @@ def import_items(
         sources=dict(run.sources),
         preview=run.preview,
         errors=run.errors,
-        notices=writing.masking_notice(run.secrets) + run.notices,
+        notices=masking.masking_notice(run.secrets) + run.notices,
         retired=len(run.files.retired),
         retired_from=dict(Counter(run.files.retired.values())),
         restored=run.files.restored,

@@ -8,7 +8,7 @@ from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import SEALED, Record
 from vecmem.memories import writer as writing
-from vecmem.memories.identity import Recogniser, has_own_id
+from vecmem.memories.identity import Recogniser, as_worded, forms, has_own_id
 from vecmem.privacy import gate
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -104,7 +104,16 @@ class Merger:
             return False
         return record.text in (row.text, *(text for _, text in self._keys.history(self.sql, row)))
 
+    def _as_imported(self, row: Row, record: Record) -> Record:
+        """An unchanged source is known as such, though it was masked in another way."""
+        for form in forms(record)[1:]:
+            if self.known.stamp(replace(form, author=None)) == row.imported:
+                return replace(form, title=record.title, cues=record.cues)
+        return as_worded(record, [row.text])
+
     def _update(self, row: Row, record: Record, named: bool) -> str:
+        if record.other_forms:
+            record = self._as_imported(row, record)
         stamp, touch = self.known.stamp(record), {}
         # An earlier release read none of these. They are all that is new, and no sign of a use.
         unlabelled = replace(record, title=None, cues=None, author=None)

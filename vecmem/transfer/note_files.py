@@ -10,7 +10,9 @@ from typing import Any
 from vecmem.core import clock
 from vecmem.core.records import Record
 from vecmem.formats.items import NoteFile
+from vecmem.memories import masking
 from vecmem.memories import writer as writing
+from vecmem.memories.identity import as_worded
 from vecmem.privacy.digests import digest
 from vecmem.store import memories, tombstones, watches
 from vecmem.store.database import Sql
@@ -61,9 +63,11 @@ class NoteFiles:
     def open(self, merger: Merger, file: NoteFile, project: int) -> None:
         sql, notes = merger.sql, [note for note, _ in file.notes]
         own = self._pairing.notes_of(sql, project, file.source)
-        rows, lacking = self._pairing.pair(
-            sql, project, notes, own, lambda note: merger.known.was_purged(note, project)
-        )
+
+        def was_purged(note: Record) -> bool:
+            return merger.known.was_purged(masking.for_import(note)[0], project)
+
+        rows, lacking = self._pairing.pair(sql, project, notes, own, was_purged)
         held = self._held[file.source] = {row.key for row in rows.values()}
         paired = deque(rows[n].key if n in rows else None for n in range(len(notes)))
         source_keys = {row.source_key for row in own}
@@ -134,6 +138,7 @@ class NoteFiles:
             place = {"source": note.source, "source_key": note.source_key}
             return "skipped", self._mark(merger, row, given=found, retired_at=None, **place)
         history = [text for _, text in self._keys.history(sql, row)]
+        note = as_worded(note, [row.text, *history])
         record, given = revised(known, row, note, history)
         for source in set(Given.of(row).also_in) - set(given.also_in):
             watches.mark_unread(sql, source)  # no memory may be left that says what it says

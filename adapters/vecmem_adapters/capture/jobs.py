@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vecmem.core import clock
 from vecmem.formats.items import Item
-from vecmem.text.secrets import mask_secrets
+from vecmem.text.secrets import mask_secrets, refuse_secret_name
 from vecmem_adapters.capture.handover import CONVERSATION_START
 from vecmem_adapters.readers import discovery
 from vecmem_adapters.readers.dialects import Claude, Codex
@@ -50,6 +50,8 @@ def to_job(host: str, event: str, payload: dict[str, Any]) -> Job | None:
     thread, transcript = first("session_id", "thread_id"), first("transcript_path")
     if host not in _SOURCES or by_subagent or not (thread or transcript or first("turn_id")):
         return None
+    for name in (thread, transcript, first("prompt_id", "turn_id")):
+        refuse_secret_name("session", name)
     inputs = given.get("input_messages")  # every prompt so far, of which the last is this turn's
     prompt = inputs[-1] if isinstance(inputs, list) and inputs else given.get("user_message")
     return Job(

@@ -11,7 +11,7 @@ from vecmem.core import clock
 from vecmem.core.records import Kind, ProjectChoice, Record
 from vecmem.formats import labels
 from vecmem.formats.items import Item, NoteFile, source_of, to_item
-from vecmem.text.secrets import mask_secrets
+from vecmem.text.secrets import mask_secrets, refuse_secret_name
 from vecmem_adapters.readers.reading import Source
 from vecmem_adapters.readers.speech import parts
 
@@ -47,6 +47,8 @@ def note_items(
     if not notes:
         yield source.skipped("it holds no text to keep")
         return
+    refuse_secret_name("path", source.name)
+    refuse_secret_name("project", project if isinstance(project, str) else None)
     names = [None if n.name is None else mask_secrets(n.name)[0][-500:] for n in notes]
     counts, remarks = Counter(names), list[str]()
     shared = {"kind": kind, "project": project, "tags": tags or None, "source": source.name}

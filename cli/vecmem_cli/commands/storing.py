@@ -58,6 +58,7 @@ def store(
     content: Annotated[str | None, Option("The text, when the argument is the id.", "TEXT")],
     tags: Tags,
     pinned: Annotated[bool, Option("Never let it go cold.", flags=("--pinned", "--pin"))],
+    no_mask: Annotated[bool, Option("Keep what looks like a secret as it is typed.")],
     dry_run: Annotated[bool, Option("Say what would happen, and store nothing.")],
     **given: Any,
 ) -> Reply:
@@ -88,6 +89,7 @@ def store(
             project=project,
             tags=options.joined(tags),
             pinned=pinned or None,
+            mask=not no_mask,
             dry_run=dry_run,
             progress=progress,
             **given,
