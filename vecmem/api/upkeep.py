@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from vecmem.core.errors import VecmemError
-    from vecmem.core.records import Progress
+    from vecmem.core.records import Progress, Record
     from vecmem.upkeep.checking import Checked
     from vecmem.upkeep.models import ModelEntry, Switched
     from vecmem.upkeep.pruning import Pruned
@@ -73,7 +73,21 @@ class Upkeep(Base):
         """Verify the indexes and the archive. Only `repair` changes anything."""
         from vecmem.upkeep.checking import check
 
-        return check(self._untouched, repair=repair, progress=progress)
+        def take_in(records: list[Record]) -> int:
+            from vecmem.formats.items import Item
+            from vecmem.transfer.importing import import_items
+
+            return import_items(
+                self._untouched,
+                map(Item, records),
+                project=None,
+                embed=False,
+                dry_run=False,
+                private=False,
+                progress=None,
+            ).imported
+
+        return check(self._untouched, repair=repair, take_in=take_in, progress=progress)
 
     def models(self) -> Sequence[ModelEntry]:
         from vecmem.upkeep.models import list_models

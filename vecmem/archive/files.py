@@ -62,6 +62,16 @@ def read_texts(path: Path) -> list[str]:
         raise _unreadable(path, error) from error
 
 
+def described(path: Path) -> Iterator[dict[str, Any]]:
+    """Each row without its vector, whatever the model."""
+    try:
+        with pq.ParquetFile(os.fspath(path), page_checksum_verification=True) as file:
+            for group in range(file.num_row_groups):
+                yield from file.read_row_group(group, list(_TYPES), use_threads=False).to_pylist()
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
+        raise _unreadable(path, error) from error
+
+
 def _values(file: Any, group: int, name: str, dtype: type[Any]) -> NDArray[Any]:
     # Through the buffer: `to_numpy` imports pandas wherever that is installed.
     column = file.read_row_group(group, [name], use_threads=False).column(0).chunk(0)

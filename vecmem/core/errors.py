@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import errno
 
+DISK_FAULTS = ("disk_full", "unwritable", "io_error")  # the codes of a write that a disk refused
+
 
 class VecmemError(Exception):
     """A failure with a stable `code`, a `message` that names the cause, and a `hint`."""
@@ -31,10 +33,20 @@ def disk_full(path: object) -> VecmemError:
     )
 
 
+def no_sqlite_vec(cause: str) -> VecmemError:
+    return VecmemError(
+        "broken_install",
+        f"sqlite-vec's library cannot be loaded: {cause}",
+        "the store is not at fault: run `pip install --force-reinstall sqlite-vec`",
+    )
+
+
 def from_os_error(error: OSError, path: object = None) -> VecmemError:
     where = path or error.filename or "a file"
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return disk_full(where)
+    if error.errno == errno.EIO:
+        return VecmemError("io_error", f"{where}: {error.strerror}", "the disk may be failing")
     code = "not_found" if isinstance(error, FileNotFoundError) else "io_error"
     return VecmemError(
         code, f"{where}: {error.strerror or error}", "check the path and its permissions"

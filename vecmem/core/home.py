@@ -10,6 +10,7 @@ from pathlib import Path
 from vecmem.core.errors import VecmemError, from_os_error, invalid
 
 DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
+UNFINISHED = f"{LOCKS}/archive.unfinished"  # see archive/folder.py
 SPOOL = "spool"  # turns that wait to be stored
 _KEPT_COPIES = ("before-*", "damaged-*", "*.zip")
 

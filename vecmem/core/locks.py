@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
-from vecmem.core.errors import VecmemError, disk_full
+from vecmem.core.errors import VecmemError, disk_full, no_sqlite_vec
 from vecmem.core.home import LOCKS, make_folder
 
 POLL_MS = 15
 READ_WAIT_MS = 5_000
+REFUSALS = (apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError)  # by a disk
+
+
+def _has_no_room(folder: Path) -> bool:
+    """SQLite says that a disk is full only when a write fails, and not when a new file does."""
+    try:
+        disk = os.statvfs(folder)
+    except (OSError, AttributeError):  # Windows has no statvfs
+        return False
+    if disk.f_flag & os.ST_RDONLY:
+        return False
+    return bool((disk.f_blocks and not disk.f_bavail) or (disk.f_files and not disk.f_favail))
 
 
 def explain(error: apsw.Error, path: Path) -> VecmemError:
@@ -31,14 +44,22 @@ def explain(error: apsw.Error, path: Path) -> VecmemError:
         )
     if isinstance(error, apsw.FullError) or "disk is full" in str(error):
         return disk_full(path)
+    if isinstance(error, REFUSALS) and _has_no_room(path.parent):
+        return disk_full(path)
+    if str(error).startswith(("no such module: vec0", "no such function: vec_")):
+        return no_sqlite_vec("`vecmem status` says why")
     if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
         return VecmemError(
             "unwritable",
             f"cannot open {path} for writing: {error}",
             "check its permissions; in a sandbox, allow writes to its folder or use the MCP tools",
         )
-    if isinstance(error, apsw.IOError):
-        return VecmemError("io_error", f"cannot read or write {path}: {error}", "is the disk full?")
+    if isinstance(error, apsw.IOError) or "disk I/O error" in str(error):
+        return VecmemError(
+            "io_error",
+            f"cannot read or write {path}: {error}",
+            "the disk may be failing, or a quota may be full",
+        )
     return VecmemError(
         "corrupt",
         f"{path} is damaged or is not a vecmem store: {error}",
@@ -71,6 +92,9 @@ def insist(sql: apsw.Connection, statement: str, wait: float) -> None:
 def try_lock(home: Path, name: str, wait: float = 0) -> Iterator[bool]:
     """Yield whether the lock was had within `wait` seconds."""
     path = make_folder(home / LOCKS) / name
+    with suppress(OSError):
+        if path.stat().st_size:  # nothing is ever written to a lock, and SQLite would refuse junk
+            os.truncate(path, 0)
     try:
         holder = apsw.Connection(str(path))
     except apsw.Error as error:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import apsw
 
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import close_to_others
-from vecmem.core.locks import POLL_MS, READ_WAIT_MS, explain, insist, lock
-from vecmem.store import schema
+from vecmem.core.home import UNFINISHED, close_to_others
+from vecmem.core.locks import POLL_MS, READ_WAIT_MS, REFUSALS, explain, insist, lock
+from vecmem.store import extension, schema
+from vecmem.store.unwritable import Reader
 
 Sql = apsw.Connection
 
@@ -46,14 +46,6 @@ def file_bytes(sql: Sql) -> int:
     return int(sql.pragma("page_count") * sql.pragma("page_size"))
 
 
-def _sqlite_vec() -> str:
-    # Importing the package would import numpy, which most commands never need.
-    spec = importlib.util.find_spec("sqlite_vec")
-    if spec is None or spec.origin is None:
-        raise VecmemError("broken_install", "sqlite-vec is not installed", "reinstall vecmem")
-    return os.path.join(os.path.dirname(spec.origin), "vec0")
-
-
 def stored_version(sql: Sql, path: Path) -> int:
     """The schema version, once it is sure that this release may touch the file."""
     version, application, tables = rows(
@@ -79,9 +71,7 @@ def connect(path: Path, *, read_only: bool = False) -> Sql:
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY if read_only else flags)
     sql.set_busy_timeout(READ_WAIT_MS)
-    sql.enable_load_extension(True)
-    sql.load_extension(_sqlite_vec())
-    sql.enable_load_extension(False)
+    extension.load(sql)
     return sql
 
 
@@ -227,6 +217,9 @@ class Database:
             close_to_others(self.path.parent)
             version = stored_version(sql, self.path)
             if version == 0:
+                # Whatever lies in the archive is not this store's to clear up.
+                with suppress(OSError):
+                    (self.path.parent / UNFINISHED).unlink()
                 migrate(sql, self.path, self.wait)
             elif version < len(schema.MIGRATIONS):
                 self._upgrade(self, sql)
@@ -252,14 +245,38 @@ class Database:
             _close(sql, is_stale=True)
 
     @contextmanager
+    def _only_reading(self, refusal: VecmemError) -> Iterator[Sql]:
+        with ExitStack() as stack:
+            stack.callback(self._close_idle)  # one opened meanwhile shares its read-only index
+            try:
+                sql = stack.enter_context(closing(Reader(self.path)))
+                if stored_version(sql, self.path) < len(schema.MIGRATIONS):
+                    raise refusal
+            except (OSError, *REFUSALS):
+                raise refusal from None
+            try:
+                yield sql
+            except apsw.ReadOnlyError:
+                raise refusal from None
+            finally:
+                sql.refuse_if_overtaken()
+
+    @contextmanager
     def _borrowed(self) -> Iterator[tuple[Sql, object]]:
         try:
-            borrowed = self._borrow()
+            try:
+                borrowed = self._borrow()
+            except REFUSALS as error:
+                with self._only_reading(explain(error, self.path)) as sql:
+                    yield sql, _file_id(self.path)
+                return
             try:
                 yield borrowed
             finally:
                 self._shared.idle.append(borrowed)
         except apsw.Error as error:
+            if isinstance(error, apsw.ReadOnlyError):
+                self._close_idle()  # they would stay read-only when the disk no longer is
             raise explain(error, self.path) from error
 
     @contextmanager
@@ -285,6 +302,16 @@ class Database:
             sql.execute("BEGIN")
             with _committing(sql):
                 self._refuse_if_changed(sql)
+                yield sql
+
+    @contextmanager
+    def read_afresh(self) -> Iterator[Sql]:
+        """As `read`, from the disk. An old connection has pages cached, and FTS5 checks its index
+        against a layout that it remembers, though another process has changed that since."""
+        fresh = Database(self.path, self.wait, self._upgrade)
+        with closing(fresh), fresh.connection() as sql:
+            sql.execute("BEGIN")
+            with _committing(sql, keep=False):  # once it has met damage, SQLite refuses a COMMIT
                 yield sql
 
     @contextmanager
@@ -326,6 +353,10 @@ class Database:
 
     def close(self) -> None:
         self.resident = None
-        while self._shared.idle:
-            sql, file = self._shared.idle.pop()
-            _close(sql, is_stale=file != _file_id(self.path))
+        self._close_idle()
+
+    def _close_idle(self) -> None:
+        with suppress(IndexError):  # another thread may take the last one
+            while True:
+                sql, file = self._shared.idle.pop()
+                _close(sql, is_stale=file != _file_id(self.path))

@@ -34,11 +34,14 @@ def _found(
     sql: Sql, picked: str, scope: Scope, vector: bytes | None, keys: Iterable[int]
 ) -> list[Found]:
     where, values = scope.where()
+    cosine = "NULL"  # a search by keyword must not need sqlite-vec
+    if vector:
+        cosine = (
+            "(SELECT 1 - vec_distance_cosine(vector, :vector) FROM vectors WHERE chunk = c.key)"
+        )
     query = f"""
         SELECT c.key, m.key, c.start, c.stop, c.place, c.terms, c.role,
-            m.project, m.thread, m.position, m.speaker, m.created_at,
-            CASE WHEN :vector IS NOT NULL THEN
-                (SELECT 1 - vec_distance_cosine(vector, :vector) FROM vectors WHERE chunk = c.key) END
+            m.project, m.thread, m.position, m.speaker, m.created_at, {cosine}
         FROM json_each(:keys) j CROSS JOIN chunks c ON {picked} = j.value
         CROSS JOIN memories m ON m.key = c.memory WHERE {where}"""
     return [

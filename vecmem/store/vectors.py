@@ -68,8 +68,7 @@ def page(sql: Sql, after: int) -> dict[int, bytes]:
     return dict(rows(sql, query, (after, _PAGE)))
 
 
-def rebuild(sql: Sql) -> None:
-    """Make the bit index anew from the float rows: sqlite-vec frees no space on a delete."""
+def empty_index(sql: Sql) -> None:
     centre = meta.get(sql, meta.CENTRE)
     if centre is None:
         return
@@ -79,6 +78,11 @@ def rebuild(sql: Sql) -> None:
     # Notes have a partition of their own, so that they can be searched without the chatter.
     columns = f"turn integer partition key, bits bit[{bits}], project integer"
     sql.execute(f"CREATE VIRTUAL TABLE hot_index USING vec0 ({columns})")
+
+
+def rebuild(sql: Sql) -> None:
+    """Make the bit index anew from the float rows: sqlite-vec frees no space on a delete."""
+    empty_index(sql)
     after = 0
     while vectors := page(sql, after):
         _index(sql, vectors)

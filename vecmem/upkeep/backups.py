@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vecmem.archive import folder
 from vecmem.core import clock
 from vecmem.core.drafts import draft_of, scratch_folder
-from vecmem.core.errors import VecmemError
+from vecmem.core.errors import DISK_FAULTS, VecmemError
 from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, unused_path
 from vecmem.store import copying, memories
 from vecmem.workspace.own_files import refuse_own_files
@@ -30,11 +30,11 @@ def dated_name(place: Path, stem: str, suffix: str) -> Path:
     return unused_path(place, f"{stem}-{clock.moment(clock.now()):%Y%m%d-%H%M%S}", suffix)
 
 
-def write_backup(workspace: Workspace, path: Path) -> Backup:
-    """The caller holds `folder.changing`."""
+def write_backup(workspace: Workspace, path: Path, scratch_in: Path | None = None) -> Backup:
+    """The caller holds the archive's folder."""
     notices: list[str] = []
     with (
-        scratch_folder(workspace.home, folder.SCRATCH) as scratch,
+        scratch_folder(workspace.home, folder.SCRATCH, scratch_in) as scratch,
         draft_of(workspace.home, path) as draft,
     ):
         count, archive_files = copying.snapshot(workspace.db, scratch / DATABASE)
@@ -59,5 +59,11 @@ def backup(workspace: Workspace, path: Path, force: bool) -> Backup:
     refuse_own_files(workspace, path)
     if path.exists() and not force:
         raise VecmemError("exists", f"{path} exists already", "choose another name, or add --force")
-    with folder.changing(workspace):
-        return write_backup(workspace, path)
+    with folder.reading(workspace):
+        try:
+            return write_backup(workspace, path)
+        except VecmemError as error:
+            if error.code not in DISK_FAULTS or not path.parent.is_dir():
+                raise
+        # The store's own disk may be the one that takes no more.
+        return write_backup(workspace, path, scratch_in=path.parent)

@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import apsw
 
 from vecmem.archive import folder
 from vecmem.core.errors import VecmemError
-from vecmem.core.home import ARCHIVE
-from vecmem.core.records import TEXT_ROLES, Place, Progress
+from vecmem.core.home import ARCHIVE, DATABASE
+from vecmem.core.records import TEXT_ROLES, Place, Progress, Record
 from vecmem.embedding import pending
 from vecmem.embedding.pieces import Pieces
 from vecmem.memories import triggering
 from vecmem.memories import writer as writing
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import archives, audit, chunks, memories, meta, outdated, vectors
+from vecmem.store import (
+    archives,
+    audit,
+    chunks,
+    extension,
+    memories,
+    meta,
+    outdated,
+    rebuilding,
+    vectors,
+)
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -27,6 +38,11 @@ from vecmem.upkeep.pruning import archive_memories
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.model import stored_model
 from vecmem.workspace.workspace import Workspace
+
+BEYOND_REPAIR = (
+    "`vecmem restore --force` puts a backup in its place. Without one, `vecmem export` may save some;"
+    f" then move {DATABASE} away, and a repair recovers the texts that are in the archive"
+)
 
 
 class Fault(NamedTuple):
@@ -80,6 +96,7 @@ class _Inspection:
         self.mistriggered: list[int] = []  # memories whose triggers do not match their text
         self.lost: set[int] = set()  # chunks whose vectors must be made again
         self.were_archived: set[int] = set()  # memories to archive again afterwards
+        self.unreadable = False  # whether SQLite's own structures are damaged
         parts: dict[str, Callable[[Sql], None]] = {
             "database": self._database,
             "chunks": self._chunks,
@@ -89,17 +106,24 @@ class _Inspection:
             "archive": self._archive,
         }
         for part, inspect in parts.items():
-            with workspace.db.read() as sql:
+            with workspace.db.read_afresh() as sql:
                 try:
                     inspect(sql)
-                except apsw.Error as error:
+                except (apsw.CorruptError, apsw.SQLError, UnicodeError) as error:
+                    self.unreadable = True
                     self._fault(part, f"cannot be read: {error}")
+        self.strays: list[Path] = []
+        with suppress(VecmemError):  # a register that cannot be read is a fault already
+            self.strays = folder.strays(workspace)
+        if self.strays:
+            self._fault("archive", folder.stray_files(self.strays))
 
     def _fault(self, part: str, message: str) -> None:
         self.faults.append(Fault(part, message))
 
     def _database(self, sql: Sql) -> None:
         for line in audit.structural_faults(sql):
+            self.unreadable = True
             self._fault("database", line)
         if wrong := audit.miscounted_uses(sql):
             self._fault("uses", f"{wrong} memories' counts differ from the log of uses")
@@ -225,21 +249,51 @@ def _repair(
     archive_memories(workspace, sorted(found.were_archived), progress)
 
 
-def check(workspace: Workspace, *, repair: bool, progress: Progress | None) -> Checked:
-    if not repair:
-        with workspace.db.read() as sql:
-            archived = bool(archives.every(sql))
-        with folder.holding(workspace, 60) if archived else nullcontext():
-            found = _Inspection(workspace)
-        return Checked(found.memories, found.faults, [], found.notices)
+def _check_and_repair(
+    workspace: Workspace, take_in: Callable[[list[Record]], int], progress: Progress | None
+) -> Checked:
     notices: list[str] = []
     recover(workspace)
-    with folder.changing(workspace):
+    with folder.holding(workspace):
         before = _Inspection(workspace)
-        if before.faults:
-            _repair(workspace, before, notices, progress)
-        else:
-            pending.embed_pending(workspace, notices, progress)
+        if before.unreadable:
+            rebuilding.renew(workspace.db)
+    with folder.changing(workspace):
+        # Another look, since tables may have been emptied, and the folder was let go.
+        found = _Inspection(workspace) if before.faults else before
+        if found.faults:
+            _repair(workspace, found, notices, progress)
+        if found.strays:
+            from vecmem.upkeep.salvaging import salvage
+
+            salvage(workspace, found.strays, take_in, notices)
+        pending.embed_pending(workspace, notices, progress)
         after = _Inspection(workspace)
     mended = [fault for fault in before.faults if fault not in after.faults]
-    return Checked(after.memories, after.faults, mended, notices + after.notices)
+    return Checked(
+        after.memories, after.faults, mended, list(dict.fromkeys(notices + after.notices))
+    )
+
+
+def check(
+    workspace: Workspace,
+    *,
+    repair: bool,
+    take_in: Callable[[list[Record]], int],
+    progress: Progress | None,
+) -> Checked:
+    """`take_in` imports the records that a repair recovers, and says how many it took."""
+    try:
+        with workspace.db.connection() as sql:
+            extension.require(sql)
+        if repair:
+            return _check_and_repair(workspace, take_in, progress)
+        with (
+            folder.reading(workspace, 60) if (workspace.home / ARCHIVE).exists() else nullcontext()
+        ):
+            found = _Inspection(workspace)
+        return Checked(found.memories, found.faults, [], found.notices)
+    except VecmemError as error:
+        if error.code != "corrupt":
+            raise
+        raise VecmemError(error.code, error.message, BEYOND_REPAIR) from error

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from vecmem.archive.folder import UNFINISHED, changing
+from vecmem.archive.folder import changing
 from vecmem.core.drafts import clear_abandoned
 from vecmem.core.errors import VecmemError
+from vecmem.core.home import UNFINISHED
 from vecmem.store import meta
 from vecmem.store.database import SHORT_WAIT
 from vecmem.workspace.workspace import Workspace

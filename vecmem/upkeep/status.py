@@ -1,4 +1,4 @@
-"""`status`: the whole store at a glance. It loads no model."""
+"""`status`: the whole store at a glance. It loads a model only to say what is wrong with it."""
 
 from __future__ import annotations
 
@@ -9,23 +9,24 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from vecmem.archive import folder
 from vecmem.core import clock, retention
+from vecmem.core.errors import VecmemError
 from vecmem.core.home import ARCHIVE, DATABASE
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.core.records import Place, Tier
 from vecmem.core.retention import Standing
 from vecmem.privacy import gate
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import archives, chunks, links, memories, meta, uses, watches
+from vecmem.store import archives, chunks, extension, links, memories, meta, uses, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.text.safe import one_line
 from vecmem.upkeep.usefulness import Usefulness, usefulness
 from vecmem.workspace import projects
-from vecmem.workspace.model import multilingual_advice, stored_model
+from vecmem.workspace.model import model_errors, multilingual_advice, require_loadable, stored_model
 from vecmem.workspace.visibility import locked_count
 from vecmem.workspace.workspace import Workspace
-from vecmem_models.errors import ModelError
 from vecmem_models.locate import locate
 
 SOON_DAYS = 14
@@ -85,8 +86,13 @@ def _model_state(sql: Sql, workspace: Workspace, attention: list[str]) -> ModelS
     stored = stored_model(sql)
     name = workspace.models.wanted(stored)
     try:
-        found = locate(name).fingerprint
-    except ModelError as error:
+        extension.require(sql)
+        with model_errors():
+            model = locate(name)
+            found = model.fingerprint
+            if stored and stored.fingerprint != found:
+                require_loadable(model)
+    except VecmemError as error:
         notice = f"recall is keyword-only: {error.message} ({error.hint})"
         attention.append(coded(NoticeCode.KEYWORD_ONLY, notice))
         return ModelState(name, stored and stored.fingerprint, available=False)
@@ -108,6 +114,29 @@ def _upkeep(sql: Sql, home: Path, pending: int, unpruned: int) -> list[str]:
         "a purged memory is not yet wiped from disk: close other readers": purging,
     }
     return [note for note, applies in notes.items() if applies]
+
+
+def _is_second_database(name: str) -> bool:
+    """Such as `db (conflicted copy).sqlite`, `db.sync-conflict-….sqlite` or `db-LAPTOP.sqlite`."""
+    stem, _, extension = DATABASE.partition(".")
+    is_alike = name.startswith(stem) and f".{extension}" in name
+    return is_alike and name != DATABASE and not name.endswith(("-wal", "-shm", "-journal"))
+
+
+def _foreign_files(workspace: Workspace) -> list[str]:
+    notes = [
+        f"{path} looks like a conflicted copy of the database, and may hold memories that this"
+        f" one lacks: move it into an empty folder as {DATABASE}, `vecmem export --home` that, and"
+        " import the result. Keep the data folder out of file syncing"
+        for path in sorted(workspace.home.iterdir())
+        if _is_second_database(path.name)
+    ]
+    if strays := folder.strays(workspace):
+        notes.append(
+            f"{folder.stray_files(strays)}: restore a backup, or recover their texts with"
+            " `vecmem check --repair`"
+        )
+    return notes
 
 
 def _cooling(
@@ -140,6 +169,7 @@ def status(workspace: Workspace) -> Status:
             tier, place = retention.tier(standing, now, config), place_of.get(key, Place.PENDING)
             tiers[tier] += 1
             places[place] += 1
+            counts["ahead"] += clock.is_ahead(standing.touched_at, now)
             counts["pinned"] += standing.pinned
             counts["dormant"] += retention.idle_days(standing, now) >= config.dormant_days
             if tier is Tier.COLD:
@@ -150,6 +180,12 @@ def status(workspace: Workspace) -> Status:
             if retention.tier(standing, now + SOON_DAYS * clock.DAY, config) is Tier.COLD:
                 soon[key] = standing
         attention = _upkeep(sql, home, places[Place.PENDING], counts["unpruned"])
+        attention += _foreign_files(workspace)
+        if counts["ahead"]:
+            attention.append(
+                f"the clock says {clock.moment(now):%Y-%m-%d}, and {counts['ahead']:,} memories were"
+                " written later than that: it is wrong now, or was then"
+            )
         conflicts, locked = len(links.clashes(sql)), locked_count(sql, workspace)
         if conflicts:
             attention.append(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import Place
-from vecmem.store import chunks, memories, meta, vectors
+from vecmem.store import chunks, extension, memories, meta, vectors
 from vecmem.store.database import Database, Sql
 from vecmem.text.scripts import latin_share
 from vecmem_models import catalogue
@@ -115,6 +115,13 @@ def measure(name: str, folder: ModelFolder) -> tuple[Model, bytes]:
     return Model(info, embedder), array("f", found.centre).tobytes()
 
 
+def require_loadable(folder: ModelFolder) -> None:
+    """A damaged model has another fingerprint too, but the remedy is not the same."""
+    from vecmem_models.embedder import Embedder
+
+    Embedder(folder)
+
+
 def activate(sql: Sql, info: ModelInfo, centre: bytes) -> None:
     """Make this the store's model. No other model's vectors may be left."""
     meta.put(sql, meta.MODEL, info.to_json())
@@ -187,6 +194,8 @@ class ModelSlot:
             raise
 
     def _load(self, db: Database, stored: ModelInfo | None, download: bool) -> Model:
+        with db.connection() as sql:
+            extension.require(sql)
         name = self.wanted(stored)
         folder = self._locate(name, download)
         from vecmem_models.embedder import Embedder
@@ -205,6 +214,10 @@ class ModelSlot:
                 return model._replace(info=stored)
         problem = f"{name} is not the model that made this store's vectors"
         remedy = f"run `vecmem model use {name}` to embed them again"
+        try:
+            require_loadable(folder)
+        except ModelError as error:
+            problem, remedy = error.message, error.hint
         if stored and stored.name != name:
             own = self._locate(stored.name, download)
             if own.fingerprint == stored.fingerprint:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +25,10 @@ from vecmem_adapters.install.receipt import Receipt
 HOSTS = {
     module.HOST.name: module.HOST for module in (claude, codex, hermes, opencode, grok, openclaw)
 }
+# As `launch.executable` gives it, after the quote that opens a command or a word of one.
+_PROGRAM = (
+    r"""["']((?:/|[A-Z]:)[^"'\n]*?[/\\](?:vecmem|python[\d.]*)(?:\.exe)?)(?:["']| -P | hook )"""
+)
 _ALIASES = {"claude-code": "claude", "grok-build": "grok", "hermes-agent": "hermes"}
 
 
@@ -63,6 +70,32 @@ def any_set_up() -> bool:
     return any(Receipt(host.folder()).home for host in HOSTS.values())
 
 
+def _programs(text: str | None) -> set[str]:
+    named = re.findall(_PROGRAM, text or "")
+    return {program for program in named if re.search(r"(bin|Scripts)[/\\]+[\w.]+$", program)}
+
+
+def _gone(host: Host, steps: Sequence[applying.Step]) -> list[str]:
+    """A program that installing again would replace is vecmem's, and not one of the user's."""
+    named = {each for step in steps for each in _programs(step.before) - _programs(step.after)}
+    return [
+        f"{host.title} is set up to run {program}, which is gone: run `vecmem init --agents={host.name}`"
+        for program in sorted(named)
+        if not os.path.exists(program)
+    ]
+
+
+def broken_installs() -> list[str]:
+    """A note for each host whose hooks or server name a program that is no longer there."""
+    notes = []
+    for host in HOSTS.values():
+        receipt = Receipt(host.folder())
+        if receipt.home:
+            with suppress(Unusable):  # `states` reports that
+                notes += _gone(host, applying.steps(host, receipt.home, receipt))
+    return notes
+
+
 def _state(host: Host, home: Path) -> tuple[str, Sequence[str]]:
     if not _is_here(host):
         return "not found", ()
@@ -76,7 +109,9 @@ def _state(host: Host, home: Path) -> tuple[str, Sequence[str]]:
     if due and not receipt.home:
         return "not installed", ()
     if due:
-        return "outdated", [f"{due[0]} is missing or out of date; run {remedy}"]
+        return "outdated", _gone(host, steps) or [
+            f"{due[0]} is missing or out of date; run {remedy}"
+        ]
     if receipt.home not in (None, home):
         return "installed", [f"it uses the store in {receipt.home}; {remedy} points it at this one"]
     return "installed", host.advice(host.folder())

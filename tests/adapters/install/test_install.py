@@ -6,8 +6,10 @@ import pytest
 import yaml
 
 from tests.conftest import EXECUTABLE
+from vecmem_adapters.hosts import registry
 from vecmem_adapters.hosts.hermes import enabling
 from vecmem_adapters.hosts.registry import HOSTS
+from vecmem_adapters.machine import launch
 
 EVERY = f"--agents={','.join(HOSTS)}"
 USERS_FILES = {
@@ -291,3 +293,18 @@ def test_hermes_reads_its_other_settings_as_before():
 def test_the_manual_names_every_host():
     manual = (Path(__file__).parents[3] / "docs/agents.md").read_text()
     assert all(f"`{host.name}`" in manual and host.title in manual for host in HOSTS.values())
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "hermes", "opencode", "grok", "openclaw"])
+@pytest.mark.parametrize(
+    "words", [["old/bin/vecmem"], ["my envs/bin/python3.11", "-P", "-m", "vecmem_cli"]]
+)
+def test_status_names_a_program_that_is_gone(user, cli, home, tmp_path, monkeypatch, host, words):
+    program = write(tmp_path / words[0], "")
+    with monkeypatch.context() as patch:
+        patch.setattr(launch, "executable", lambda: [str(program), *words[1:]])
+        registry.install(registry.choose([host]), home)
+    assert cli("status", "--json").json["attention"] == []
+    program.unlink()
+    (note,) = cli("status", "--json").json["attention"]
+    assert f"{program}, which is gone" in note

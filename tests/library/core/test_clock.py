@@ -22,6 +22,7 @@ def test_after_the_clock_is_set_back_what_is_stored_later_is_still_the_newer(mem
     (conflict,) = memory.conflicts()
     assert conflict.command == warning.command
     assert memory.recall("which Node do builds use?")[0].id == "new"
+    assert any("the clock says 2016" in note for note in memory.status().attention)
 
 
 @pytest.mark.parametrize("now", ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00"])
