@@ -32,6 +32,7 @@ def test_a_clock_at_the_calendars_end_is_named(memory, monkeypatch, now):
         memory.store("Builds use Node 22.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("now", ["1000-01-01", "1970-01-01", "9000-12-31"])
 def test_commands_work_at_the_ends_of_the_years_allowed(memory, cli, monkeypatch, now):
     memory.store("Builds use Node 20.", "old")

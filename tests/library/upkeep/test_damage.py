@@ -12,6 +12,11 @@ from vecmem import Vecmem, VecmemError
 from vecmem.core.home import UNFINISHED
 from vecmem.store.database import column, connect, one
 
+
+def slow(*values):
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
 RUNBOOK = "# Herding\n\n" + "\n\n".join(f"Step {n}: " + "walk them uphill. " * 12 for n in range(4))
 ARCHIVED = {"llama": "Llamas graze uphill.", "runbook": RUNBOOK.strip()}
 TEXTS = ARCHIVED | {"otter": "Otters hold hands.", "turn": "Is the bread fresh?"}
@@ -62,7 +67,9 @@ def assert_mended(memory):
     assert ids(memory.recall("alpaca feeding", 1, reinforce=False)) == ["llama"]
 
 
-@pytest.mark.parametrize("lose", [lambda path: path.write_bytes(b""), lambda path: path.unlink()])
+@pytest.mark.parametrize(
+    "lose", [lambda path: path.write_bytes(b""), *slow(lambda path: path.unlink())]
+)
 def test_an_archive_outlives_its_database_and_repair_recovers_its_texts(stocked, home, lose):
     before = parquet_files(home)
     (home / UNFINISHED).touch()  # as if the same power cut had ended a prune
@@ -84,6 +91,7 @@ def test_an_archive_outlives_its_database_and_repair_recovers_its_texts(stocked,
     assert b"Llamas" not in bytes_under(home)
 
 
+@pytest.mark.slow
 def test_an_archived_text_whose_id_is_taken_again_is_set_aside(stocked, home):
     (home / "db.sqlite").unlink()
     stocked.store("Llamas hum.", "llama")
@@ -101,7 +109,7 @@ def test_check_is_sound_after_another_connection_has_written(stocked, home):
 
 
 @pytest.mark.parametrize(
-    "name", ["note_words_data", "sqlite_autoindex_memories_1", "vectors", "hot_index_chunks"]
+    "name", ["note_words_data", "vectors", *slow("sqlite_autoindex_memories_1", "hot_index_chunks")]
 )
 def test_a_bad_root_page_of_what_is_derived_is_rebuilt(stocked, home, name):
     spoil_root(home, name)
@@ -145,7 +153,7 @@ def test_every_page_spoilt_in_turn_is_rebuilt_or_named_as_lost(stocked, home):
     assert outcomes.count("sqlite_schema") <= 5
 
 
-@pytest.mark.parametrize("kept", [0.0, 0.5, 0.99])
+@pytest.mark.parametrize("kept", [0.5, *slow(0.0, 0.99)])
 def test_a_wal_that_is_cut_short_leaves_the_store_at_an_earlier_commit(stocked, tmp_path, kept):
     stocked.used("llama")
     copy = tmp_path / "copy"
@@ -165,6 +173,7 @@ def test_junk_in_the_lock_files_stops_nothing(stocked, home):
     assert stocked.prune().notices == []
 
 
+@pytest.mark.slow
 def test_damaged_settings_are_named_and_the_store_is_whole_without_them(stocked, home):
     (home / "config.toml").write_bytes(b"\xa5junk" * 500)
     with pytest.raises(VecmemError, match=r"config\.toml: not valid TOML"):
@@ -173,7 +182,7 @@ def test_damaged_settings_are_named_and_the_store_is_whole_without_them(stocked,
     assert stocked.check().ok
 
 
-@pytest.mark.parametrize("library", [None, b"not a library"])
+@pytest.mark.parametrize("library", [None, *slow(b"not a library")])
 def test_without_sqlite_vec_the_cause_is_named_and_keywords_go_on(
     stocked, home, tmp_path, monkeypatch, library
 ):
@@ -199,7 +208,7 @@ def test_without_sqlite_vec_the_cause_is_named_and_keywords_go_on(
     assert ids(stocked.recall("marsupial sleep", 1)) == ["quokka"]
 
 
-@pytest.mark.parametrize("in_the_cache", [True, False])
+@pytest.mark.parametrize("in_the_cache", [True, *slow(False)])
 def test_a_model_that_is_cut_short_is_named_and_keywords_go_on(
     home, tmp_path, model_folder, no_model, in_the_cache
 ):

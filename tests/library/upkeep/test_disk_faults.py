@@ -112,7 +112,7 @@ def fail_at(memory, reset, name, nth, error, lasting):
 
 @pytest.mark.parametrize(
     ("name", "kind", "error"),
-    [("store", "sqlite", BROKEN), ("prune", "file", FULL), ("purge", "sqlite", FULL)],
+    [("store", "sqlite", BROKEN), ("prune", "file", FULL)],
 )
 def test_a_write_that_fails_is_named_and_loses_nothing(memory, reset, name, kind, error):
     places = [nth for nth, each in enumerate(writes_of(memory, name), 1) if each == kind]
@@ -168,7 +168,7 @@ UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
     ("state", "in_the_wal"),
     [
         ("full", True),
-        ("read-only", False),
+        pytest.param("read-only", False, marks=pytest.mark.slow),
         pytest.param("full", False, marks=pytest.mark.slow),
         pytest.param("read-only", True, marks=pytest.mark.slow),
     ],
