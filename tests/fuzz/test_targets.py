@@ -53,6 +53,11 @@ def test_front_matter_that_is_full_of_open_brackets_keeps_its_other_fields():
     assert markdown.parse(f"---\ntitle: T\n{brackets}---\nx").field("title") == "T"
 
 
+@pytest.mark.parametrize("escape", [r"\U99999999", r"\U00110000"])
+def test_front_matter_with_an_escape_past_unicode_keeps_its_other_fields(escape):
+    assert markdown.parse(f'---\ntitle: T\nnote: "{escape}"\n---\nx').field("title") == "T"
+
+
 def test_a_patch_of_very_many_hunks():
     assert patched("a\n" * 50_000, "@@\n-a\n+b\n" * 20_000) == "b\n" * 20_000 + "a\n" * 30_000
 

@@ -86,7 +86,7 @@ def _yaml(written: str) -> Any:
     try:
         # Every value stays a string: `name: no` is no boolean, and a bad date is no crash.
         loaded = YAML(typ="base", pure=True).load(written)
-    except (YAMLError, RecursionError):
+    except (YAMLError, RecursionError, ValueError, OverflowError):  # the last two: "\U99999999"
         return None
     return loaded if _is_in_proportion(loaded) else None
 
