@@ -11,30 +11,41 @@ import numpy as np
 
 from tests.benchmarks.datasets import agent_notes
 from tests.benchmarks.harness import COMMAND, command, scratch_store, table
+from vecmem.store import chunks, memories, vectors
 from vecmem.store.database import connect
+from vecmem.store.projects import GLOBAL
 
-MEMORIES, ROUNDS = 100_000, 15
+MEMORIES, ROUNDS = 100_000, 7
 PROMPT = "How long do we keep the nightly database backups?"
+CHUNK = """INSERT INTO chunks (memory, start, stop, place, terms, role)
+    VALUES (?, 0, ?, 'hot', ?, 'turn')"""
 
 
 def fill(memory):
-    """The agent notes, and then turns with random vectors."""
-    notes = agent_notes("memories")
-    memory.import_records(notes)
-    model = next(iter(memory.export_records(vectors=True)))["model"]
-    words = sorted({word for note in notes for word in note["text"].split() if word.isalpha()})
+    """The agent notes, and then turns with random words and vectors.
+
+    One turn is stored, and the rest are written as rows like it: an import would take minutes.
+    """
+    memory.import_records(agent_notes("memories"))
+    memory.store("A first turn.", "turn", thread="thread")
     rng = np.random.default_rng(1)
-    turns = (
-        {
-            "id": f"turn-{n}",
-            "thread": f"thread-{n // 50}",
-            "text": " ".join(words[at] for at in rng.integers(len(words), size=12)),
-            "model": model,
-            "vectors": [rng.normal(size=384).tolist()],
-        }
-        for n in range(MEMORIES - len(notes))
-    )
-    assert memory.import_records(turns).ok
+    with memory._workspace.db.write() as sql:
+        first = memories.by_id(sql, GLOBAL, "turn")
+        for n in range(MEMORIES - first.key):
+            text = " ".join(f"w{word}" for word in rng.integers(20_000, size=12).tolist())
+            row = first._replace(
+                id=f"turn-{n}",
+                uid=rng.bytes(16),
+                thread=f"thread-{n // 50}",
+                position=n % 50,
+                text=text,
+            )
+            sql.execute(CHUNK, (memories.insert(sql, row), len(text), text))
+            vector = rng.standard_normal(384, np.float32)
+            vector /= np.linalg.norm(vector)
+            sql.execute("INSERT INTO vectors VALUES (last_insert_rowid(), ?)", (vector.tobytes(),))
+        chunks.rebuild_words(sql)
+        vectors.rebuild(sql)
     memory.close()
 
 
@@ -55,9 +66,9 @@ def run(options):
     with scratch_store() as memory:
         fill(memory)
         home, untouched = memory.home, shutil.copytree(memory.home, memory.cwd / "untouched")
-        # A real deadline would cut the slowest hooks short, and flatter the figures.
+        # The usual deadline would cut the slowest hooks short, and flatter the figures.
         for each in (home, untouched):
-            (each / "config.toml").write_text("hook_deadline_seconds = 30\n")
+            (each / "config.toml").write_text("hook_deadline_seconds = 25\n")
             hook_ms(each)
         with closing(connect(home / "db.sqlite")) as reader:
             reader.execute("BEGIN; SELECT count(*) FROM memories").fetchall()

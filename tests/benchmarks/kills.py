@@ -136,6 +136,8 @@ def judge(folder):
             if what == "purged" and name in dict(present) and name not in backed_up:
                 acknowledge(memory, "lost", name)
         for path in home.glob(".*"):
+            if path.is_file() and not path.stat().st_size:
+                continue  # a draft is noted only once it has been made, but before it holds text
             print(f"left behind: {path.name}")
             acknowledge(memory, "fault", "-")
 
