@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from functools import partial
 
-from tests.benchmarks import datasets, injection, quality
+from tests.benchmarks import datasets, fitting, injection, quality, real_work
 from tests.benchmarks.harness import percent, scratch_store, store_of, table
 from vecmem_models import installed
 
@@ -63,7 +63,7 @@ def multilingual(data):
         row = [*quality.notes_scores(partial(found, memory)), *injection.scores(memory)]
     table(
         "agent-notes with multilingual",
-        (*quality.NOTES_COLUMNS, "tasks served", "unrelated served"),
+        (*quality.NOTES_COLUMNS, *injection.COLUMNS),
         [row],
     )
 
@@ -71,5 +71,8 @@ def multilingual(data):
 def run(options):
     if options.has("xquad") and is_added("multilingual"):
         multilingual(options.data)
+    if all(map(options.has, real_work.SETS)) and is_added("multilingual"):
+        ways = {"multilingual, on the default model's weights": real_work.plain(model="multilingual")}
+        real_work.real_notes(options.data, fitting.folds(options.data), ways)
     if options.has("locomo") and is_added("rerank"):
         reranked(options.data)

@@ -17,6 +17,7 @@ from tests.benchmarks.harness import holding, kept_vectors, percent, scratch_sto
 from vecmem.core.config import save_setting
 from vecmem.recall import relevance
 
+SETS = "real-notes", "swe-contextbench", "locomo"  # the last is needed for fitting
 COLUMNS = (
     "reached", "shown", "key words shown", "on subject", "disturbed", "bytes", "bytes, needless",
 )  # fmt: skip
@@ -193,7 +194,7 @@ def issues(data, folds):
 
 
 def run(options):
-    if not all(map(options.has, ("real-notes", "swe-contextbench", "locomo"))):
+    if not all(map(options.has, SETS)):
         return
     data = options.data
     with kept_vectors():

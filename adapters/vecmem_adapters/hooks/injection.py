@@ -19,7 +19,6 @@ Promise = Callable[[str, str], bool]
 
 MAX_BYTES = 9_999  # every host passes this much whole
 MAX_PROMPT = 20_000
-_NOT_TYPED = ("<task-notification>",)
 _READ_CLAUDES_MEMORY = ("claude", "opencode")
 
 
@@ -31,11 +30,9 @@ def _text(payload: dict[str, Any], key: str) -> str:
 
 def _prompt(payload: dict[str, Any]) -> str | None:
     prompt = _text(payload, "prompt").replace("\0", " ").strip()
-    if not prompt or prompt.startswith(_NOT_TYPED):
-        return None
     if len(prompt) > MAX_PROMPT:  # the question stands before or after what was pasted
         return f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
-    return prompt
+    return prompt or None
 
 
 def _holding(payload: dict[str, Any]) -> list[str] | None:
