@@ -72,7 +72,9 @@ def run(options):
     if options.has("xquad") and is_added("multilingual"):
         multilingual(options.data)
     if all(map(options.has, real_work.SETS)) and is_added("multilingual"):
-        ways = {"multilingual, on the default model's weights": real_work.plain(model="multilingual")}
+        ways = {
+            "multilingual, on the default model's weights": real_work.plain(model="multilingual")
+        }
         real_work.real_notes(options.data, fitting.folds(options.data), ways)
     if options.has("locomo") and is_added("rerank"):
         reranked(options.data)

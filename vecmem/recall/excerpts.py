@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from vecmem.text.outline import is_aside
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vecmem.core.records import TEXT_ROLES
-from vecmem.text.outline import Outline
+from vecmem.text.outline import Outline, is_aside
 
 if TYPE_CHECKING:  # notes for an action are cut here too, and must not wait for numpy
     from vecmem.recall.scoring import Scored
