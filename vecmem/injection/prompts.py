@@ -24,16 +24,18 @@ class Bars:
     show: float
     show_next: float  # once one is shown, the agent has been interrupted already
     offer: float
-    offer_short: float  # for a fact or a turn, whose title is nearly all of it
     shown: int
     in_all: int
 
 
 BARS = {
-    "quiet": Bars(show=0.45, show_next=0.4, offer=0.25, offer_short=0.35, shown=2, in_all=3),
-    "balanced": Bars(show=0.32, show_next=0.25, offer=0.1, offer_short=0.2, shown=3, in_all=5),
-    "eager": Bars(show=0.2, show_next=0.2, offer=0.06, offer_short=0.1, shown=4, in_all=7),
+    "quiet": Bars(show=0.45, show_next=0.4, offer=0.25, shown=2, in_all=3),
+    "balanced": Bars(show=0.32, show_next=0.25, offer=0.1, shown=3, in_all=5),
+    "eager": Bars(show=0.2, show_next=0.2, offer=0.06, shown=4, in_all=7),
 }
+# The bars are higher for a fact or a turn. Its title costs as much as its text, and its weights come
+# mostly from made-up queries, which are to the point more often than real prompts are.
+SHORT_MARGIN = 0.1
 # Notes were written to be read again, and turns were not. Small talk has its like in every
 # conversation, so a turn must also share several words with the prompt.
 MOST_TURNS, TURN_WORDS, TURN_DISCOUNT = 2, 3, 0.6
@@ -104,10 +106,9 @@ def weigh(
         threads = [other.thread for other, _ in picked if other.thread is not None]
         why = _objection(row, scored, found.query, conversation)
         is_note = scored.judgement is not None and scored.judgement.form == "note"
-        if not why and scored.score < (bar := bars.offer if is_note else bars.offer_short):
-            why = (
-                f"under {bar / (TURN_DISCOUNT if scored.is_turn else 1):.0%}, the bar for an offer"
-            )
+        score = scored.score - (0 if is_note else SHORT_MARGIN)
+        if not why and score < bars.offer:
+            why = "it is too unlikely to offer"
         elif not why and len(picked) == bars.in_all:
             why = f"{bars.in_all} others are likelier"
         elif not why and scored.is_turn and (len(threads) == MOST_TURNS or row.thread in threads):
@@ -116,7 +117,7 @@ def weigh(
             weighed.append(Weighed(row, scored, None, why))
             continue
         others = sum(pick.shown for _, pick in picked)
-        shown = scored.score >= (bars.show_next if others else bars.show) and others < bars.shown
+        shown = score >= (bars.show_next if others else bars.show) and others < bars.shown
         span = best_span(row.text, scored) if shown else None
         also = runner_up(scored, span) if span and not others else None
         pick = Pick(row.key, span, shown, asked=True, probability=scored.probability, also=also)

@@ -155,8 +155,8 @@ def _likeness(cue: Piece, words: Words) -> float:
     return max(_beyond(cue, UNRELATED) / (1 - UNRELATED), _overlap(cue, words))
 
 
-def _cue_signals(cues: list[Piece], words: Words, similarity: float) -> dict[str, float]:
-    found: dict[str, float] = {}
+def _cue_signals(evidence: Evidence, words: Words, similarity: float) -> dict[str, float]:
+    cues, found = evidence.cues, dict[str, float]()
     if written := [cue for cue in cues if cue.role == Role.CUE]:
         found["has_cues"] = 1.0
         found["cue_meaning"] = max(_beyond(cue, max(similarity, UNRELATED)) for cue in written)
@@ -167,7 +167,10 @@ def _cue_signals(cues: list[Piece], words: Words, similarity: float) -> dict[str
         )
         found["learnt_words"] = max(cue.strength * _overlap(cue, words) for cue in learnt)
     if written or learnt:
-        found["cue_repeated"] = max(c.strength * _likeness(c, words) ** 6 for c in written + learnt)
+        # A note's fitted weights cover all but a near repeat. A fact has less else to go by.
+        power = 6 if evidence.form == "note" else 3
+        likeness = (cue.strength * _likeness(cue, words) ** power for cue in written + learnt)
+        found["cue_repeated"] = max(likeness)
     if against := [cue for cue in cues if cue.role == Role.UNHELPFUL]:
         found["unhelpful_here"] = max(cue.strength * _likeness(cue, words) ** 2 for cue in against)
         found["unhelpful"] = sum(cue.strength for cue in against)
@@ -217,7 +220,7 @@ def signals(evidence: Evidence, words: Words) -> dict[str, float]:
         found["siblings"] = math.log(evidence.siblings)
     if evidence.form != "note":
         found["behind"] = evidence.behind
-    return found | _cue_signals(evidence.cues, words, closest or 0.0)
+    return found | _cue_signals(evidence, words, closest or 0.0)
 
 
 def _passage_values(passages: list[Piece], words: Words) -> dict[tuple[int, int], float]:

@@ -47,6 +47,7 @@ _REST_OF_SENTENCE = r"(?=[\s,:*`]|'s |[^\x00-\x7f])(?:[^.!?;。；\0\n]++|[.!?;]
 _CANDIDATE = r"""(?<![!-9;-~À-ɏ])["'`(]?[!-~]{6,}"""
 _PLAIN_WORDS = r"[`(]?(?:[A-Z]?[a-z]{1,15}+(?:[-_./`),:]++|$))++"
 _MOST_WORDS_BETWEEN = 9
+_MOST_NAMES_BETWEEN = 1  # past that, a value is theirs; and a run of names costs no more than a few
 _STANDS_BEFORE = r"(\S{6,}) (?:as|is) (?:the|an?|your|my|our|its) (?:\w+ ){0,3}$"
 _FOREIGN = naming.OTHER_PASSWORDS + naming.OTHER_KEYS
 _ASCII_CUES = [*naming.ENGLISH, *filter(str.isascii, _FOREIGN)]
@@ -133,13 +134,15 @@ def _least_when_said(text: str, name: Name, between: str) -> tuple[Look, bool]:
     return Look.CHOSEN if is_sure else Look.RANDOM, is_linked
 
 
-def _said(text: str, lowered: str, name: Name) -> Value | None:
+def _said(text: str, lowered: str, name: Name, end: int) -> Value | None:
     """A value later in the name's sentence, in any language."""
     sentence = re.match(_REST_OF_SENTENCE, lowered[name.stop : name.stop + WINDOW])
     rest = sentence[0] if sentence else ""
     if not rest or naming.ABOUT.intersection(rest.split()[:1]):
         return None
     for word in re.finditer(_CANDIDATE, rest):
+        if name.stop + word.start() > end:
+            break
         at = name.stop + word.start() + word[0].startswith("(")
         spelt = text[at : name.stop + word.end()]
         if re.fullmatch(_PLAIN_WORDS, spelt):
@@ -202,14 +205,15 @@ def _names(text: str, lowered: str) -> list[Name]:
 
 
 def find(text: str, lowered: str) -> Iterator[Found]:
-    stop = 0
-    for name in _names(text, lowered):
+    stop, names = 0, _names(text, lowered)
+    for at, name in enumerate(names):
         if name.stop <= stop:
             continue
         after = text[name.stop : name.stop + WINDOW]
-        value = (
-            _assigned(text, name, after) or _said(text, lowered, name) or _said_before(text, name)
-        )
+        further = at + _MOST_NAMES_BETWEEN + 1
+        end = names[further].start if further < len(names) else len(text)
+        value = _assigned(text, name, after) or _said(text, lowered, name, end)
+        value = value or _said_before(text, name)
         if value:
             found = whole(text, value, "password" if name.sort is Sort.PASSWORD else "secret")
             stop = found.stop
