@@ -12,8 +12,8 @@ from vecmem.text.outline import Outline, is_aside
 if TYPE_CHECKING:  # notes for an action are cut here too, and must not wait for numpy
     from vecmem.recall.scoring import Scored
 
-WHOLE_BYTES = 700  # a note up to this long is given whole
-EXCERPT_BYTES = 560  # a passage is joined by its neighbours while they fit in this
+WHOLE_BYTES = 860  # a note up to this long is given whole
+EXCERPT_BYTES = 500  # a passage is joined by its neighbours while they fit in this
 _NEARLY = 0.85  # of the best passage's value, for a neighbour in another paragraph
 
 Span = tuple[int, int]

@@ -1,6 +1,7 @@
 """A full disk or an I/O error at each write, and reading from a disk that takes no writes."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,8 @@ OPERATIONS = {
     "backup": (lambda memory: memory.backup(memory.home / "copy.zip"), BEFORE),
     "setting": (lambda memory: save_setting(memory.home, "capture", True), BEFORE),
 }
+# A purge makes over 400 writes through SQLite. `make test-slow STRIDE=1` fails each of them in turn.
+STRIDE = int(os.environ.get("STRIDE", 23))
 CAUSES = {FULL: "disk_full", BROKEN: "io_error"}
 
 # apsw reports a second error within one call of SQLite, such as a failed rollback, in this way.
@@ -126,8 +129,9 @@ def test_a_write_that_fails_is_named_and_loses_nothing(memory, reset, name, kind
 def test_every_write_that_fails_is_named_and_loses_nothing(memory, reset, name, error, lasting):
     writes = writes_of(memory, name)
     print(f"{name}: {len(writes)} writes")
-    for nth in range(1, len(writes) + 1):
-        fail_at(memory, reset, name, nth, error, lasting)
+    for nth, kind in enumerate(writes, 1):
+        if kind == "file" or nth % STRIDE == 0:
+            fail_at(memory, reset, name, nth, error, lasting)
 
 
 READER = """
