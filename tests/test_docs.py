@@ -108,7 +108,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_each_promise_names_a_test_that_exists():
-    named = re.findall(r"`([\w/]+/test_\w+\.py)(?:::(\w+))?`", (ROOT / "docs/promises.md").read_text())
+    named = re.findall(
+        r"`([\w/]+/test_\w+\.py)(?:::(\w+))?`", (ROOT / "docs/promises.md").read_text()
+    )
     assert len(named) > 25
     for file, test in named:
         assert f"def {test or 'test_'}" in (ROOT / "tests" / file).read_text(), (file, test)

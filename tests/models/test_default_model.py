@@ -70,6 +70,7 @@ def test_a_damaged_model_is_named_and_loses_no_text(home, model_folder, tmp_path
         assert ids(memory.recall("kept")) == ["kept"]
 
 
+@pytest.mark.slow
 def test_memory_use_levels_off_over_texts_of_mixed_length():
     code = """
 import random, resource

@@ -53,6 +53,7 @@ def test_a_switch_covers_hot_archived_and_sealed_memories(clock, notes, home, va
     assert notes.check().ok
 
 
+@pytest.mark.slow
 def test_a_switch_killed_at_any_step_leaves_recall_working_and_resumes(
     clock, memory, home, variant
 ):

@@ -34,7 +34,10 @@ class Expected:
         return self.privacy in ("P0", "P1")
 
 
-def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock, model_folder):
+@pytest.mark.parametrize("runs", [2, pytest.param(15, marks=pytest.mark.slow)])
+def test_any_sequence_of_operations_keeps_the_invariants(
+    tmp_path_factory, clock, model_folder, runs
+):
     # Its vectors are twice as long, so none of one model's can pass for the other's.
     other_model = model_variant(
         model_folder, tmp_path_factory.mktemp("models"), "mean_tokens", "max_tokens"
@@ -248,4 +251,4 @@ def test_any_sequence_of_operations_keeps_the_invariants(tmp_path_factory, clock
         machine.teardown()
 
     every_operation_once()
-    run_state_machine_as_test(Machine, settings=settings(max_examples=11, stateful_step_count=20))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=runs, stateful_step_count=20))

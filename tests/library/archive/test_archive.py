@@ -115,6 +115,7 @@ def test_a_laxer_config_brings_memories_back_at_the_next_prune(cold, home):
     assert (cold.prune().revived, parquet_files(home)) == (119, [])
 
 
+@pytest.mark.slow
 def test_twelve_thousand_and_one_memories_pass_through_prune_repair_and_export(memory, clock, home):
     records = random_vectors(memory, 12_001)
     memory.import_records(records)

@@ -38,9 +38,11 @@ def fill(memory, clock, secret):
     memory.store("Lunch is at noon.", "lunch")
     memory.store("The alarm is off at night.", "old")
     memory.store(secret("The alarm word is xylophrax."), "p0-newer", supersedes="old")
+    clock.advance(-31)  # the two stores get different prompts, which `status` counts for 30 days
     for session in ("s1", "s2"):
         memory.hot_context(secret(PROMPT), session=session)
     memory.used("door", session="s1")
+    clock.advance(31)
     memory.store("Where is your badge?", "asked", thread="t", speaker="user")
     memory.store(secret(SAID), "p0-turn", thread="t", speaker=secret("Jubjub"), privacy="P0")
     for id in ("secret", "p0-newer"):

@@ -183,6 +183,7 @@ def random_vectors(memory, count, seed=1):
     ]
 
 
+@pytest.mark.slow
 def test_a_filter_that_matches_five_of_twenty_thousand_gets_all_five(
     memory, home, no_model, monkeypatch
 ):

@@ -59,6 +59,7 @@ def test_store_killed_at_every_step(template):
     assert outcomes == {(BEFORE["cold"],), ("Llamas graze downhill.", BEFORE["cold"])}
 
 
+@pytest.mark.slow
 def test_import_killed_at_every_step(template):
     for memory in killed_at_every_step(template, IMPORT):
         assert texts(memory).items() >= BEFORE.items()
@@ -66,6 +67,7 @@ def test_import_killed_at_every_step(template):
         assert (memory.status().total, memory.status().vectors["pending"]) == (524, 0)
 
 
+@pytest.mark.slow
 def test_prune_killed_at_every_step(template):
     for memory in killed_at_every_step(template, "memory.prune()"):
         assert texts(memory) == BEFORE
