@@ -9,10 +9,6 @@ from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
-
 from vecmem_adapters.install.edits import Edit, Unusable, newline_of
 
 Table = MutableMapping[str, Any]
@@ -21,6 +17,9 @@ Change = Callable[[Table], None]
 
 def table(root: Table, keys: Sequence[str]) -> Table:
     """The table at these keys, made if need be."""
+    import tomlkit  # slow to import, and `status` loads this module
+    from tomlkit.items import InlineTable
+
     for key in keys:
         if key not in root:
             root[key] = tomlkit.inline_table() if isinstance(root, InlineTable) else {}
@@ -75,6 +74,9 @@ def server_entry(keys: Sequence[str], command: Sequence[str]) -> tuple[Change, C
 
 
 def _toml(change: Change, text: str) -> str:
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
     try:
         before, wanted = tomllib.loads(text), tomllib.loads(text)
     except ValueError as error:

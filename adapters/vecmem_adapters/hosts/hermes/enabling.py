@@ -6,10 +6,6 @@ import io
 from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
-
 from vecmem_adapters.install.edits import Unusable, ended, newline_of
 from vecmem_adapters.install.settings import look_up
 
@@ -18,6 +14,9 @@ NAME = "vecmem"
 
 def load(text: str) -> tuple[dict[str, Any], list[Any]]:
     """The other settings, and the enabled plugins."""
+    from ruamel.yaml import YAML  # slow to import, and `status` loads this module
+    from ruamel.yaml.error import YAMLError
+
     try:
         settings = YAML(typ="safe", pure=True).load(text) or {}
     except (YAMLError, ValueError) as error:
@@ -32,6 +31,9 @@ def load(text: str) -> tuple[dict[str, Any], list[Any]]:
 
 
 def _edited(text: str, on: bool) -> str:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.util import load_yaml_guess_indent
+
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 20
     settings, indent, offset = load_yaml_guess_indent(text, yaml=yaml)
