@@ -97,13 +97,16 @@ def kept_of_exact(memory, queries):
             len(found & best) / len(best) for found, best in zip(usual, exact, strict=True)
         )
 
+    def deeper(**usual):
+        return Effort(**usual | {"blended": 2000, "by_keyword": 500, "in_context": 600})
+
     usual = first_ten()
     with (
         mock.patch("vecmem.recall.resident.UP_TO", 10**9),
         mock.patch("vecmem.recall.keywords.COMMON", 10**9),
     ):
         exact = first_ten()
-        with mock.patch.object(Effort, "for_limit", lambda limit: Effort(2000, 500, 600)):
+        with mock.patch("vecmem.recall.answer.Effort", deeper):
             return kept(exact), kept(first_ten())
 
 

@@ -98,11 +98,19 @@ def test_a_chat_channels_envelope_changes_nothing(memory):
     assert memory.hot_context(header + bare).context == memory.hot_context(bare).context
 
 
-def test_a_runbook_gives_its_title_and_steps_and_not_its_links(notes):
+def test_a_short_runbook_gives_its_title_and_steps(notes):
     notes.store(f"# Deploy runbook\n\n{STEPS}\n\nRelated: [[deploy-notes]].", "runbook")
-    block = notes.hot_context("deploy it").context
+    assert "Deploy runbook 1. Merge the release branch" in notes.hot_context("deploy it").context
+
+
+def test_a_long_runbook_gives_its_title_and_steps_and_not_its_links(notes):
+    text = f"# Deploy runbook\n\n{STEPS}\n\n{FILLER * 12}\n\nRelated: [[deploy-notes]]."
+    notes.store(text, "runbook")
+    terse = notes.hot_context("deploy it")
+    assert "runbook" in [*terse.ids, *terse.offered]
+    block = notes.hot_context("deploy it by the runbook").context
     assert "Deploy runbook: 1. Merge the release branch" in block
-    assert "deploy-notes" not in block
+    assert "deploy-notes" not in block + terse.context
 
 
 def test_a_long_note_gives_the_passage_that_answers_under_its_headings(memory):
