@@ -61,27 +61,14 @@ def real_notes(folder):
     )
 
 
-def earlier_fixes(folder):
+def earlier_fixes(data):
     """An issue that shows an exception stands for a failed command's output."""
-    sessions = datasets.read_lines(folder / "sessions.jsonl")
-    turns = [
-        {
-            "id": f"{session['id']}/{n}",
-            "thread": session["id"],
-            "speaker": turn["role"],
-            "text": turn["text"],
-        }
-        for session in sessions
-        for n, turn in enumerate(session["turns"])
-    ]
+    turns, later, unrelated = datasets.swe_contextbench(data)
+    first = [turn for turn in turns if turn["id"] == f"{turn['thread']}/0"]
     cases = {
-        "the same error again": [(each["turns"][0]["text"], [each["id"]]) for each in sessions],
-        "later issues": [
-            (q["text"], q["gold"]) for q in datasets.read_lines(folder / "queries.jsonl")
-        ],
-        "other repositories' issues": [
-            (q["text"], []) for q in datasets.read_lines(folder / "unrelated.jsonl")
-        ],
+        "the same error again": [(turn["text"], [turn["thread"]]) for turn in first],
+        "later issues": [(issue["text"], issue["gold"]) for issue in later],
+        "other repositories' issues": [(issue["text"], []) for issue in unrelated],
     }
     rows = []
     with scratch_store() as memory:
@@ -147,5 +134,5 @@ def run(options):
     if options.has("real-notes"):
         real_notes(options.data / "real-notes")
     if options.has("swe-contextbench"):
-        earlier_fixes(options.data / "swe-contextbench")
+        earlier_fixes(options.data)
     hook_cost()

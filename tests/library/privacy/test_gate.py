@@ -74,6 +74,13 @@ def handed_off(memory):
     return memory.handoff("Done.", ids=["secret", "door"]).path.read_text()
 
 
+def status_after_guesses(memory):
+    """It counts what each conversation was shown."""
+    for session in range(6):
+        memory.hot_context(PROMPT, session=f"guess-{session}")
+    return memory.status()
+
+
 def pruned_once(memory):
     stop, runs = Event(), []
     memory.run_pruner(stop, lambda run: (runs.append(run.ids), stop.set()))
@@ -149,8 +156,9 @@ METHODS = {
     **each("prune", (DRY,), ()),
     **{
         name: [lambda memory, name=name: getattr(memory, name)()]
-        for name in "init status projects project_name prune_if_due warm watched models close".split()
+        for name in "init projects project_name prune_if_due warm watched models close".split()
     },
+    "status": [status_after_guesses],
     "in_a_hurry": [lambda memory: memory.in_a_hurry().list()],
     "at": [lambda memory: memory.at(".").list()],
     "backup": [lambda memory: memory.backup(memory.home.with_suffix(".zip"), force=True).notices],

@@ -32,6 +32,11 @@ TOKENS = [
     f"{BEGIN}\nProc-Type: 4,ENCRYPTED\n\n{NOISE * 6}",
     "lin" + "_api_" + NOISE * 4,
     "glpat" + f"-{NOISE * 3}.01.{NOISE}",
+    "gldt" + f"-{NOISE * 3}.01.{NOISE}",
+    "xoxd" + f"-{NOISE * 3}%2B{NOISE}%3D",
+    "bedrock" + f"-api-key-{NOISE * 9}+{NOISE * 4}/{NOISE}=",
+    "sha256" + "~" + NOISE * 5,
+    "vcp" + "_" + NOISE * 5,
     "dp" + ".st.dev." + NOISE * 4,
     "tskey" + f"-api-{NOISE}-{NOISE * 2}",
     "123456789" + ":AA" + NOISE * 4,
@@ -69,6 +74,8 @@ IN_CONTEXT = [
 ]
 INNOCENT = [
     "Passwords are hashed with argon2id",
+    "login(user, password) and smtp.login('ana', 'password') and user:password@tcp(db)/shop",
+    "re_match_the_longest_prefix_of_each_name and napi_create_threadsafe_function_with_context",
     "The password is argon2id-hashed, and the token is short-lived.",
     "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8 (9fceb02).",
     "Request 123e4567-e89b-12d3-a456-426614174000 failed.",

@@ -7,18 +7,20 @@ from collections.abc import Iterator
 
 from vecmem.text.masking.values import WINDOW, Found, is_random, is_stand_in, places_of
 
+_GITLAB = (
+    "glpat- gloas- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent- glwt- glsoat- glffct-"
+)
 # A kind, how many characters at least follow the prefix, and the prefixes.
 _ISSUED = (
     ("GitHub token", 20, "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_"),
-    ("GitLab token", 20, "glpat- gloas- gldt- glrt- glrtr- glcbt- glptt- glft- glimt- glagent-"),
-    ("GitLab token", 20, "glwt- glsoat- glffct-"),
+    ("GitLab token", 20, f"{_GITLAB} GR1348941"),
     ("API key", 20, "sk-"),  # OpenAI, Anthropic, OpenRouter, DeepSeek and others
-    ("API key", 30, "gsk_ xai- pplx- r8_ nvapi- csk- tvly- pcsk_ lsv2_ fc- sk_"),
+    ("API key", 30, "gsk_ xai- pplx- r8_ nvapi- csk- tvly- pcsk_ lsv2_ fc- sk_ re_ napi_"),
     ("Stripe key", 16, "sk_live_ sk_test_ rk_live_ rk_test_ sk_org_"),
     ("webhook secret", 24, "whsec_"),
     ("AWS key", 16, "AKIA ASIA"),
     ("AWS key", 100, "ABSK bedrock-api-key-"),
-    ("Google key", 24, "AIza ya29. GOCSPX-"),
+    ("Google key", 24, "AIza ya29. GOCSPX- 1//0"),
     ("Slack token", 12, "xoxa- xoxb- xoxc- xoxd- xoxe- xoxp- xoxr- xoxs- xapp- xwfp-"),
     ("Hugging Face token", 30, "hf_"),
     ("npm token", 30, "npm_"),
@@ -31,17 +33,22 @@ _ISSUED = (
     ("Doppler token", 40, "dp.ct. dp.pt. dp.st. dp.sa. dp.said. dp.scim. dp.audit."),
     ("Tailscale key", 20, "tskey-"),
     ("Grafana token", 30, "glsa_ glc_"),
-    ("Sentry token", 30, "sntrys_ sntryu_"),
+    ("Sentry token", 30, "sntrys_ sntryu_ sntrya_ sntryi_"),
+    ("Netlify token", 30, "nfp_ nfc_ nfo_ nfu_ nfb_"),
+    ("Vercel token", 30, "vcp_ vci_ vca_ vcr_ vck_"),
+    ("Cloudflare token", 40, "cfut_ cfat_ cfk_"),
+    ("Sonar token", 40, "squ_ sqp_ sqa_"),
     ("Supabase key", 24, "sbp_ sb_secret_"),
     ("private key", 50, "AGE-SECRET-KEY-1"),
     ("access token", 24, "dop_v1_ doo_v1_ dor_v1_ shpat_ shpca_ shppa_ shpss_ hvs. hvb. hvr."),
-    ("access token", 30, "dapi pscale_tkn_ pscale_pw_ pscale_oauth_ nfp_ figd_ PMAK- pul- HRKU-"),
+    ("access token", 30, "dapi pscale_tkn_ pscale_pw_ pscale_oauth_ figd_ PMAK- pul- HRKU-"),
     (
         "access token",
         30,
         "rubygems_ CCIPAT_ bkua_ xkeysib- phx_ fo1_ fm2_ ops_eyJ pat-na1- pat-eu1-",
     ),
     ("access token", 20, "NRAK- sq0atp- sq0csp- rnd_"),
+    ("access token", 40, "sgp_ AKCp xsmtpsib- sha256~ atlasv1. dt0c01."),
     ("JSON web token", 26, "eyJ"),
 )
 _BY_PREFIX = {
@@ -56,8 +63,9 @@ _BODY = r"[A-Za-z0-9_-]*+"
 _DOTTED = r"[A-Za-z0-9_-]*+(?:\.[A-Za-z0-9_-]{2,}+(?=\.[A-Za-z0-9_-]{8})|\.[A-Za-z0-9_-]{8,}+)*+"
 _BASE64 = r"[A-Za-z0-9_+/=-]*+"
 _BODIES = {
-    **dict.fromkeys(("eyJ", "SG.", "ya29.", "dp.st.", "glpat-", "glrt-"), _DOTTED),
-    **dict.fromkeys(("whsec_", "ATATT", "ATCTT", "glc_", "sntrys_", "fm2_", "ABSK"), _BASE64),
+    **dict.fromkeys(f"eyJ SG. ya29. dp.st. dt0c01. {_GITLAB}".split(), _DOTTED),
+    **dict.fromkeys("whsec_ ATATT ATCTT glc_ sntrys_ fm2_ ABSK bedrock-api-key-".split(), _BASE64),
+    "xoxd-": r"[A-Za-z0-9_+/=%-]*+",  # a cookie, which may be percent-encoded
 }
 
 _DIGITS_AND_CAPITALS = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -125,7 +133,7 @@ def _key_blocks(text: str) -> Iterator[Found]:
 def find(text: str) -> Iterator[Found]:
     done = 0
     for start, stop in _long_words(text):
-        if start and text[start - 1] in ".:+/":  # a token may hold these, and so start earlier
+        if start and text[start - 1] in ".:+/~":  # a token may hold these, and so start earlier
             start -= _LONGEST_LEAD
         for token in _tokens(text, max(start, done), stop):
             done = token.stop

@@ -27,7 +27,8 @@ _IN_CODE = "|".join(
         r"""\(\s*(?=["'])""",  # setPassword("…")
         r"""\\?["'],[ \t]*(?=\\?["'])""",  # put("password", "…")
         r"""["'\])]* (?:\|\||\?\?|or|===?) (?=["'])""",  # env.PASSWORD || "…"
-        r"""(?: \w+="[^"]*")*>\s*(?=[^<\s]+\s*</)""",  # <password>…</password>
+        r""""?(?: \w+="[^"]*")*>\s*(?=[^<\s]+\s*</)""",  # <password>…</password>
+        r"""" \{[^{}]*?\bdefault *= *""",  # a variable of Terraform
         r":[ \t]*[|>][+-]?\s+",  # a block of YAML
         r""" ?= ?\w*\(["'][^"']*["'], ?(?=["'])""",  # auth=("user", "…")
     )
@@ -36,7 +37,7 @@ _LINKS = (
     "is|was|are|be|now|reads|ist|lautet|es|est|é|è|är|er|jest|je|là|adalah|это"
     "|[=:：/|—–→-]|->|=>|--body|--value"
 )
-_LINKED = rf"(?i)(?:(?:^|\s)(?:{_LINKS})|[:：=是为為は은는])[\s*「“«]*$"
+_LINKED = rf"(?i)(?:(?:^|\s)(?:{_LINKS})|[:：=是为為はを은는])[\s*「“«]*$"
 _CHANGED = r"(?i)\b(?:set|reset|chang|updat|rotat)"
 # "The password for the wiki is …" gives one. "The password page is …" does not.
 _OF = (
@@ -124,12 +125,13 @@ def _assigned(text: str, name: Name, after: str) -> Value | None:
 def _least_when_said(text: str, name: Name, between: str) -> tuple[Look, bool]:
     """How much a word in the name's sentence must look like a secret, and if it is linked to it."""
     is_linked = between.strip() in ("", "'s") or bool(re.search(_LINKED, between))
-    if between.endswith(" to "):
-        is_linked = bool(re.search(_CHANGED, line_before(text, name.start)[-40:] + between))
-    is_about_it = len(between.split()) <= 1 or re.match(_OF, between)
-    is_chosen = name.sort is Sort.PASSWORD or text[name.start : name.stop].lower().startswith(
-        "cred"
-    )
+    spelt = text[name.start : name.stop].lower()
+    is_foreign = spelt.startswith(naming.OTHER_PASSWORDS)  # its grammar is not known here
+    was_changed = bool(re.search(_CHANGED, line_before(text, name.start)[-40:] + between))
+    if between.endswith(" to "):  # which is also Polish for "is"
+        is_linked = was_changed or is_foreign
+    is_about_it = len(between.split()) <= 1 or re.match(_OF, between) or was_changed or is_foreign
+    is_chosen = name.sort is Sort.PASSWORD or spelt.startswith("cred")
     is_sure = is_chosen and name.is_plain and is_linked and is_about_it
     return Look.CHOSEN if is_sure else Look.RANDOM, is_linked
 

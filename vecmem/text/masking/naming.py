@@ -51,11 +51,11 @@ OTHER_KEYS = (
 _SORTS = {"secret": Sort.SECRET, "token": Sort.TOKEN, "cred": Sort.SECRET, "auth": Sort.KEY}
 _HAS_A_PASSWORD = _words(
     """db database sql mysql pg postgres mongo redis smtp mail email ftp ssh sudo ldap admin root
-    user login auth proxy wifi key store keystore rabbitmq mqtt basic"""
+    user login auth proxy wifi key store keystore rabbitmq mqtt basic default become"""
 )
 _HAS_A_SECRET_KEY = _words(
     """api access secret private account auth encryption signing master license licence app
-    application client service admin shared hmac jwt webhook deploy consumer subscription"""
+    application client service admin shared preshared hmac jwt webhook deploy consumer subscription"""
 )
 _IS_NO_SECRET = _words(
     """public pub publishable site cache primary foreign partition sort row idempotency object

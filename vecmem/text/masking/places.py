@@ -49,11 +49,13 @@ def _in_address(text: str, at: int) -> Found | None:
     return None
 
 
-def _after(pattern: str, least: Look, kind: str) -> Callable[[str, int], Found | None]:
+def _after(
+    pattern: str, least: Look, kind: str = "password", ends: str = ""
+) -> Callable[[str, int], Found | None]:
     def finder(text: str, at: int) -> Found | None:
         if not (lead := re.match(pattern, text[at : at + WINDOW], re.IGNORECASE)):
             return None
-        value = value_at(text, at + lead.end(), ends=";" if kind != "password" else "")
+        value = value_at(text, at + lead.end(), ends)
         return whole(text, value, kind) if value.look >= least else None
 
     return finder
@@ -68,23 +70,45 @@ def _piped(text: str, at: int) -> Found | None:
     return whole(text, value, "password") if value and value.look else None
 
 
+def _on_its_line(pattern: str) -> Callable[[str, int], Found | None]:
+    """For a cue that follows the password, which is the pattern's group."""
+
+    def finder(text: str, at: int) -> Found | None:
+        before = line_before(text, at)
+        start = at - len(before)
+        found = re.search(pattern, before + text[at : at + WINDOW].partition("\n")[0])
+        if not found or look_of(found[1]) < Look.CHOSEN:
+            return None
+        return Found(start + found.start(1), start + found.end(1), "password")
+
+    return finder
+
+
+# The last argument of a call that logs in, after the user's name.
+_LOGS_IN = r"""\w+\((?:[^()\n]*,)? ?(?:"[^"\n]*"|'[^'\n]*'|\w+), ?(?=("[^"\n]*"|'[^'\n]*')\))"""
 _CUES = {
     "://": _in_address,
-    "bearer ": _after(r"bearer +", Look.CHOSEN, "access token"),
+    "bearer ": _after(r"bearer +", Look.CHOSEN, "access token", ";"),
     "authorization": _after(
         r"authorization[\\\"'\]]*+ ?[:=,] ?[\\\"']*+(?:basic|token|bot|api-?key|key) +",
         Look.CHOSEN,
         "access token",
+        ";",
     ),
-    "cookie:": _after(r"cookie: .*?(?:sess|sid|jwt)[\w.-]*=", Look.RANDOM, "access token"),
-    "identified ": _after(
-        r"(?-i:IDENTIFIED|identified(?=.*['\"];)) (?:with \w+ )?by ", Look.WORDS, "password"
-    ),
-    "htpasswd -": _after(
-        r"htpasswd -\w*b\w* (?:-\w+ )*\S+ (?:\S+ (?=[^\s>|&]))?", Look.CHOSEN, "password"
-    ),
+    "cookie:": _after(r"cookie: .*?(?:sess|sid|jwt)[\w.-]*=", Look.RANDOM, "access token", ";"),
+    "identified ": _after(r"(?-i:IDENTIFIED|identified(?=.*['\"];)) (?:with \w+ )?by ", Look.WORDS),
+    "htpasswd -": _after(r"htpasswd -\w*b\w* (?:-\w+ )*\S+ (?:\S+ (?=[^\s>|&]))?", Look.CHOSEN),
     "echo ": _piped,
-    "-pass": _after(r"-pass(?:in|out|word)? pass:", Look.WORDS, "password"),
+    "chpasswd": _on_its_line(r"""echo ["']?[\w.-]+:([^\s"']+)["']? *\| *(?:sudo )?chpasswd"""),
+    "@tcp(": _on_its_line(r"""(?<![^\s"'=`])[\w.-]+:([^\s"']+)@tcp\("""),
+    ":5432:": _on_its_line(r"(?<![^\s`\"'])[\w.*-]+:5432:[\w*-]+:[\w*-]+:([^\s`\"']+)"),  # .pgpass
+    "rabbitmqctl ": _after(r"rabbitmqctl (?:add_user|change_password) \S+ ", Look.CHOSEN),
+    "sqlplus ": _after(r"sqlplus (?:-\w+ )*\w+/", Look.CHOSEN, ends="@"),
+    "/user:": _after(r"/user:\S+ ", Look.CHOSEN),  # net use
+    "requirepass ": _after(r"requirepass +", Look.CHOSEN),
+    "&sig=": _after(r"&sig=", Look.RANDOM, "access token", "[&#]"),
+    **dict.fromkeys(("login(", "authenticate(", "getconnection("), _after(_LOGS_IN, Look.CHOSEN)),
+    "-pass": _after(r"-pass(?:in|out|word)? pass:", Look.WORDS),
 }
 
 
