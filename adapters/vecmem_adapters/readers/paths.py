@@ -17,7 +17,7 @@ from vecmem_adapters.readers.reading import Mode, Reading, Source
 
 _JSON = (".jsonl", ".ndjson", ".json", ".zst")
 _TABLES = (".csv", ".tsv", ".tab")
-_DATABASES = (".db", ".sqlite", ".sqlite3")
+_DATABASES = (".db", ".sqlite", ".sqlite3", ".vscdb")
 _RECORD_KEYS = {"text", "tombstone"}
 _START_CHARACTERS = 4096
 
