@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from vecmem.upkeep.pruning import Pruned
     from vecmem.upkeep.status import Status
     from vecmem.upkeep.usefulness import Usefulness
-    from vecmem.workspace.projects import Project
+    from vecmem.workspace.managing import Project
 
 __all__ = [
     "CURRENT",
@@ -112,7 +112,7 @@ _MODULES = {
     "injection.reasons": "Reason",
     "memories.memory": "Memory",
     "upkeep.models": "ModelEntry Switched",
-    "workspace.projects": "Project",
+    "workspace.managing": "Project",
     "recall.answer": "Hit Hits",
     "recall.exchange": "Partner",
     "recall.scoring": "Explanation",

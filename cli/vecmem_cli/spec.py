@@ -45,6 +45,7 @@ COMMANDS = {
     "pruner-daemon": ("upkeep", _UPKEEP),
     "project list": ("projects", _UPKEEP),
     "project link": ("projects", _UPKEEP),
+    "project rename": ("projects", _UPKEEP),
     "project set": ("projects", _UPKEEP),
     "model list": ("models", _UPKEEP),
     "model add": ("models", _UPKEEP),
@@ -52,7 +53,7 @@ COMMANDS = {
     "model remove": ("models", _UPKEEP),
 }
 GROUPS = {
-    "project": "List projects, attach this folder to one, or change one's settings.",
+    "project": "List, link, rename and merge projects, or change one's settings.",
     "model": "List, add, switch and remove models.",
 }
 

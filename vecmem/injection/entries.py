@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from vecmem.core import clock
 from vecmem.injection.block import Entry
 from vecmem.memories.memory import Memory
 from vecmem.recall.excerpts import Excerpt
@@ -15,7 +16,7 @@ _QUESTION = 200  # characters of the question that stands before an answer
 
 
 def _facts(memory: Memory, handoff: bool) -> list[str]:
-    facts = [f"{memory.edited_at or memory.created_at:%Y-%m-%d}"]
+    facts = [f"{clock.local(memory.edited_at or memory.created_at):%Y-%m-%d}"]
     if handoff:
         facts.append(f"handoff from the last conversation, in {memory.source}")
     if memory.pinned:

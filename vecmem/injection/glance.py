@@ -8,19 +8,21 @@ from pathlib import Path
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import DATABASE, expanded, resolve_home
-from vecmem.core.repositories import find_repository
+from vecmem.core.repositories import find_repository, superproject
 from vecmem.injection.actions import MOST_NOTES, Action, matches
 from vecmem.store import meta, projects, schema, triggers
 from vecmem.store.database import Sql, peeking
 from vecmem.store.scope import Scope
 from vecmem.text.triggers import ENTRY
+from vecmem.workspace import recognition
 
 
 def _may_have_notes(sql: Sql, folder: Path, action: Action, session: str | None) -> bool:
     if sql.pragma("user_version") != len(schema.MIGRATIONS) or meta.get(sql, meta.TRIGGERS_DUE):
         return True
     repository = find_repository(folder)
-    project = repository and projects.by_folder(sql, repository.common)
+    alone = repository and not superproject(repository)
+    project = recognition.at_its_path(sql, repository) if repository and alone else None
     # Any other way of finding the project is left to `hot_context`.
     scope = Scope((project, projects.GLOBAL) if project else None)
     found = matches(sql, action, scope)

@@ -110,9 +110,7 @@ def _quote(memory: Memory) -> str:
         text = mask_personal(text) if memory.privacy is Privacy.P2 else text
         text = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
     lines = "\n".join(f"> {line}".rstrip() for line in printable(text).splitlines())
-    return (
-        f"### {one_line(memory.id)} ({memory.edited_at or memory.created_at:%Y-%m-%d})\n\n{lines}\n"
-    )
+    return f"### {one_line(memory.id)} ({clock.local(memory.edited_at or memory.created_at):%Y-%m-%d})\n\n{lines}\n"
 
 
 def _write(folder: Path, stem: str, content: str) -> Path:
@@ -144,10 +142,14 @@ def handoff(workspace: Workspace, summary: str, title: str | None, ids: Sequence
 
     when = clock.moment(now)
     slug = "-".join(re.findall(r"[^\W_]+", heading.lower())[:8])[:48].strip("-")
-    sections = [f"# Handoff: {heading}\n\n{when:%Y-%m-%d %H:%M} UTC\n\n{printable(summary)}\n"]
+    sections = [
+        f"# Handoff: {heading}\n\n{when.astimezone():%Y-%m-%d %H:%M %Z}\n\n{printable(summary)}\n"
+    ]
     sections += ["## Memories\n", *map(_quote, named)] if named else []
     path = _write(
-        root / FOLDER, f"{when:%Y-%m-%d-%H%M%S}-{slug or 'handoff'}", defused("\n".join(sections))
+        root / FOLDER,
+        f"{clock.local(when):%Y-%m-%d-%H%M%S}-{slug or 'handoff'}",
+        defused("\n".join(sections)),
     )
     # Only their ids: a copy of their words would outlive a purge.
     text = f"{heading}\n{summary}" if title else summary

@@ -99,6 +99,8 @@ def _outcome(plan: _Plan, forget: bool) -> str:
 def _write(
     sql: Sql, workspace: Workspace, plan: _Plan, forget: bool, now: float, notices: list[str]
 ) -> Row:
+    if plan.project is None and plan.record.project is CURRENT:
+        notices += projects.hints(sql, workspace.folder)
     project = projects.for_writing(sql, workspace.folder, plan.record.project)
     writer, forgotten_at = writing.Writer(sql, workspace, now, notices), now if forget else None
     if plan.old:

@@ -98,13 +98,15 @@ _written = attrgetter(*_WRITTEN)
 _INSERT = f"INSERT INTO memories ({', '.join(_WRITTEN)}) VALUES ({', '.join('?' * len(_WRITTEN))})"
 _UPDATE = f"UPDATE memories SET {', '.join(f'{name} = ?' for name in _WRITTEN)} WHERE key = ?"
 ORDERS = {
-    "newest": "m.created_at DESC, m.key DESC",
-    "oldest": "m.created_at, m.key",
+    "newest": "m.created_at DESC, m.thread DESC, m.position DESC, m.key DESC",
+    "oldest": "m.created_at, m.thread, m.position, m.key",
     "used": "m.last_used_at DESC, m.key DESC",
     "uses": "m.use_count DESC, m.key DESC",
     "importance": "m.importance DESC, m.key DESC",
     "id": "m.id, m.project",
 }
+# A turn's time may be that of its capture, or of its conversation's start.
+_IN_A_THREAD = {"newest": "m.position DESC, m.key DESC", "oldest": "m.position, m.key"}
 
 
 def _select(sql: Sql, where: str, parameters: Any) -> list[Row]:
@@ -153,9 +155,10 @@ def projects_of(sql: Sql, keys: Iterable[int]) -> list[str | None]:
 
 def keys_in(sql: Sql, scope: Scope, order: str = "newest", limit: int | None = None) -> list[int]:
     where, values = scope.where()
+    by = ORDERS[order] if scope.thread is None else _IN_A_THREAD.get(order, ORDERS[order])
     return column(
         sql,
-        f"SELECT m.key FROM memories m WHERE {where} ORDER BY {ORDERS[order]} LIMIT :limit",
+        f"SELECT m.key FROM memories m WHERE {where} ORDER BY {by} LIMIT :limit",
         values | {"limit": -1 if limit is None else limit},
     )
 

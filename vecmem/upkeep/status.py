@@ -183,7 +183,7 @@ def status(workspace: Workspace) -> Status:
         attention += _foreign_files(workspace)
         if counts["ahead"]:
             attention.append(
-                f"the clock says {clock.moment(now):%Y-%m-%d}, and {counts['ahead']:,} memories were"
+                f"the clock says {clock.today(now)}, and {counts['ahead']:,} memories were"
                 " written later than that: it is wrong now, or was then"
             )
         conflicts, locked = len(links.clashes(sql)), locked_count(sql, workspace)

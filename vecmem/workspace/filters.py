@@ -56,6 +56,8 @@ def to_scope(
     if not filters.all_projects:
         keys = projects.for_reading(sql, workspace.folder, filters.project)
         keys += (GLOBAL,) if filters.with_global and GLOBAL not in keys else ()
+        if filters.project is CURRENT:
+            notices += projects.hints(sql, workspace.folder)
     kinds = [filters.kind] if isinstance(filters.kind, str) else filters.kind or ()
     since, until = _dates(filters, now)
     scope = Scope(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from vecmem.core import clock
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.jsonable import dumps, to_json
 from vecmem.core.records import CURRENT, Privacy
@@ -39,7 +40,7 @@ def _summary(memory: Memory, text: str | None = None) -> Result:
         "id": memory.id,
         **_present(title=_title(memory, text)),
         "text": text,
-        "date": f"{memory.edited_at or memory.created_at:%Y-%m-%d}",
+        "date": f"{clock.local(memory.edited_at or memory.created_at):%Y-%m-%d}",
         "project": memory.project,
     } | _present(
         speaker=memory.speaker,

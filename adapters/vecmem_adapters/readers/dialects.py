@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from vecmem.core.repositories import normal_origin
 from vecmem_adapters.readers.speech import ASSISTANT, USER, said
 from vecmem_adapters.readers.turns import Turn
 
@@ -26,6 +27,8 @@ class Context:
 
     thread: str = ""
     folder: str = ""
+    remote: str = ""  # these two tell whose worktree the folder was, once it is gone
+    branch: str = ""
     exchange: str = ""
     started: str = ""
     messages: int = 0
@@ -68,6 +71,7 @@ class Claude(Dialect):
         context, kind, message = self.context, line.get("type"), _object(line.get("message"))
         context.thread = context.thread or _word(line.get("sessionId"))
         context.folder = context.folder or _word(line.get("cwd"))
+        context.branch = context.branch or _word(line.get("gitBranch"))
         if kind == USER and not line.get("isSidechain"):
             context.exchange = _word(line.get("promptId")) or context.exchange
         if any(map(line.get, self._FLAGS)) or message.get("model") == "<synthetic>":
@@ -105,6 +109,9 @@ class Codex(Dialect):
         if not context.thread and kind in ("session_meta", None):
             context.thread = _word(payload.get("id"))
             context.started = _word(payload.get("timestamp"))
+            git = _object(payload.get("git"))
+            context.branch = _word(git.get("branch"))
+            context.remote = normal_origin(_word(git.get("repository_url"))) or ""  # no password
             context.subagent = "subagent" in _object(payload.get("source"))
         if kind in ("session_meta", "turn_context"):
             context.folder = context.folder or _word(payload.get("cwd"))

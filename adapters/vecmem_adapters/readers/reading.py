@@ -73,6 +73,7 @@ class Reading:
     visited: set[Path] = field(default_factory=set)
     roots: set[str] = field(default_factory=set)  # the paths that were asked for
     encodings: dict[Path, str] = field(default_factory=dict)  # what each file was read as
+    guessed: set[str] = field(default_factory=set)  # the projects of folders that are gone
     _projects: dict[str, str | None] = field(default_factory=dict)
 
     def inferred(self, project: ProjectChoice) -> ProjectChoice:
@@ -83,7 +84,7 @@ class Reading:
         """For a source that shows no project. What was discovered is not about where we stand."""
         return self.inferred(CURRENT if self.mode is Mode.NAMED else None)
 
-    def project_at(self, folder: str | None) -> ProjectChoice:
+    def project_at(self, folder: str | None, remote: str = "", branch: str = "") -> ProjectChoice:
         """The project of work that was done in a folder, which may be gone by now."""
         if self.project is not CURRENT:
             return self.project
@@ -91,12 +92,12 @@ class Reading:
             if folder not in self._projects:
                 self._projects[folder] = self.memory.project_of(folder, create=not self.dry_run)
             return self._projects[folder] or self.fallback
-        if self.mode is Mode.NAMED:
-            return CURRENT
-        if self.mode is Mode.CAPTURED:
-            return self.fallback
-        # A later clone of that name takes the project over.
-        return (folder or "").replace("\\", "/").rstrip("/").rpartition("/")[2].strip() or None
+        guess, create = self.mode is Mode.DISCOVERED, not self.dry_run
+        found = folder and self.memory.project_of_gone(
+            folder, remote=remote, branch=branch, guess=guess, create=create
+        )
+        self.guessed.update([found] if found else [])
+        return found or (CURRENT if self.mode is Mode.NAMED else self.fallback)
 
     @cached_property
     def _uncaptured(self) -> set[str]:

@@ -101,7 +101,7 @@ def read_transcript(reading: Reading, source: Source, kind: type[Dialect]) -> It
         if context.subagent:
             break
         if conversation is None:
-            project = reading.project_at(context.folder)
+            project = reading.project_at(context.folder, context.remote, context.branch)
             if reading.leaves_out(project, context.folder):
                 return  # with no bookmark: `import` may still want it
             conversation = Conversation(

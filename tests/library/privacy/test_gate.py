@@ -169,6 +169,8 @@ METHODS = {
     "run_pruner": [pruned_once],
     **each("set_project", ({"inject": True},)),
     **each("link_project", ("",)),
+    **each("rename_project", ("none", "other")),
+    **each("project_of_gone", ("/gone",)),
     **each("add_model", ("./nowhere",)),
     **each("use_model", ("default",)),
     **each("remove_model", ("./nowhere",)),
