@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from vecmem.core.config import Config
-    from vecmem.workspace.projects import Project
+    from vecmem.workspace.managing import Project
 
 PathLike = str | os.PathLike[str]
 
@@ -93,21 +93,27 @@ class Base:
         return view
 
     def projects(self) -> Sequence[Project]:
-        from vecmem.workspace.projects import list_projects
+        from vecmem.workspace.managing import list_projects
 
         return list_projects(self._workspace)
 
     def link_project(self, name: str) -> Project:
         """Attach the working folder, or its repository, to a project."""
-        from vecmem.workspace.projects import link_project
+        from vecmem.workspace.managing import link_project
 
         return link_project(self._workspace, name)
+
+    def rename_project(self, old: str, new: str) -> Project:
+        """Its memories, folders and settings stay with it."""
+        from vecmem.workspace.managing import rename_project
+
+        return rename_project(self._workspace, old, new)
 
     def set_project(
         self, name: str | None = None, *, capture: bool | None = None, inject: bool | None = None
     ) -> Project:
         """Turn capture or injection off, or on again, for a project; by default the current one."""
-        from vecmem.workspace.projects import set_project
+        from vecmem.workspace.managing import set_project
 
         return set_project(self._workspace, name, capture=capture, inject=inject)
 
@@ -120,3 +126,23 @@ class Base:
         from vecmem.workspace.projects import name_for
 
         return name_for(self._workspace, working_folder(self._path(folder)), create)
+
+    def project_of_gone(
+        self,
+        folder: str,
+        *,
+        remote: str = "",
+        branch: str = "",
+        guess: bool = True,
+        create: bool = True,
+    ) -> str | None:
+        """The project of a folder that no longer exists, such as a deleted worktree.
+
+        `remote` and `branch` are what git said there. Where nothing tells, `guess` gives a name
+        that is taken from the path.
+        """
+        from vecmem.workspace.gone_folders import project_of_gone
+
+        return project_of_gone(
+            self._workspace, folder, remote=remote, branch=branch, guess=guess, create=create
+        )

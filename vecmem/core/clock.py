@@ -1,10 +1,14 @@
-"""Time. The store keeps seconds since the epoch; callers see datetimes in UTC."""
+"""Time. The store keeps seconds since the epoch; callers see datetimes in UTC.
+
+Days that people type or read are local. A time of exactly midnight in UTC is a bare day, as a file's
+`2026-03-01` is stored, and is that day in every zone.
+"""
 
 from __future__ import annotations
 
 import os
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import overload
 
 from vecmem.core.errors import invalid, quoted
@@ -51,3 +55,37 @@ def moment(at: float | None) -> datetime | None: ...
 def moment(at: float | None) -> datetime | None:
     """A time beyond the calendar, such as a broken file's, becomes the calendar's end."""
     return None if at is None else _EPOCH + timedelta(seconds=min(max(at, _EARLIEST), _LATEST))
+
+
+def _offset(at: float) -> float:
+    """Seconds by which the local zone is then ahead of UTC."""
+    try:
+        return time.localtime(at).tm_gmtoff
+    except (OSError, OverflowError, ValueError):  # Windows knows no time before 1970
+        return -time.timezone
+
+
+def on_the_wall(at: float) -> float:
+    """What local clocks say at that time, written as if it were UTC."""
+    return at + _offset(at)
+
+
+def from_the_wall(reading: float) -> float:
+    """The inverse of `on_the_wall`. An hour that summer time skips counts as the next."""
+    guess = reading - _offset(reading)
+    first = reading - _offset(guess)
+    return first if on_the_wall(first) == reading else max(first, reading - _offset(first))
+
+
+def is_bare_day(at: float) -> bool:
+    return at % DAY == 0
+
+
+def local(when: datetime) -> datetime:
+    """With no zone, for showing."""
+    at = when.timestamp()
+    return moment(at if is_bare_day(at) else on_the_wall(at)).replace(tzinfo=None)
+
+
+def today(now: float) -> date:
+    return moment(on_the_wall(now)).date()

@@ -138,16 +138,22 @@ def parse_time(field: str, value: object) -> datetime:
 
 
 def parse_bound(field: str, value: object, now: float, *, end: bool = False) -> float:
-    """One end of a date filter. `7d` is a week ago, and a whole day counts as an end."""
+    """One end of a date filter. `7d` is a week ago, and a whole day counts as an end.
+
+    A day, or a time that is typed with no zone, is local.
+    """
     if isinstance(value, str):
         value = value.strip()
         if ago := re.fullmatch(r"(\d{1,5})\s*([hdw])", value):
             return now - int(ago[1]) * {"h": 1 / 24, "d": 1, "w": 7}[ago[2]] * clock.DAY
         if value.lower() in ("today", "yesterday"):
-            value = clock.moment(now if value.lower() == "today" else now - clock.DAY).date()
+            value = clock.today(now) - timedelta(days=0 if value.lower() == "today" else 1)
     at = clock.seconds(parse_time(field, value))
-    whole_day = at % clock.DAY == 0 and ":" not in str(value)
-    return at + clock.DAY - 1e-6 if end and whole_day else at
+    if isinstance(value, datetime) or _parse(value).tzinfo:
+        return at
+    if end and at % clock.DAY == 0 and ":" not in str(value):
+        return clock.from_the_wall(at + clock.DAY) - 1e-6
+    return clock.from_the_wall(at)
 
 
 def in_one_order(column: list[str]) -> list[str]:
@@ -173,7 +179,7 @@ def _number(part: str | None) -> int | None:
 
 
 def bounds(year: int, month: int | None, day: int | None) -> tuple[float, float]:
-    """When a day, month or year starts and ends. A ValueError if the calendar has no such day."""
+    """When a day, month or year starts and ends in UTC. A ValueError if the calendar has no such day."""
     start = datetime(year, month or 1, day or 1, tzinfo=UTC)
     end = start + timedelta(days=1 if day else 31 if month else 366)
     return start.timestamp(), (end if day else end.replace(day=1)).timestamp()

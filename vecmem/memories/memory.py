@@ -9,14 +9,13 @@ from typing import Any
 
 from vecmem.core import retention
 from vecmem.core.clock import moment
-from vecmem.core.records import Kind, Place, Privacy, Tier
+from vecmem.core.records import CURRENT, Kind, Place, Privacy, Tier
 from vecmem.memories.tied_files import file_state
 from vecmem.privacy import gate
 from vecmem.store import chunks, links, memories, uses
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
-from vecmem.store.projects import GLOBAL
 from vecmem.text.titles import made_title
 from vecmem.workspace import projects
 from vecmem.workspace.workspace import Workspace
@@ -83,8 +82,7 @@ def describe(
     config, keys = workspace.config, [row.key for row in rows]
     names, places = project_table.names(sql), chunks.places(sql, keys)
     standings = dict(uses.standings(sql, now, config, keys))
-    here = projects.current(sql, workspace.folder)
-    visible = {GLOBAL, here or GLOBAL}
+    visible = set(projects.for_reading(sql, workspace.folder, CURRENT))
     rivals = _rivals(sql, keys, visible, private)
     own = {row.key: row.project for row in rows}
     marks = links.supersessions(sql, keys)

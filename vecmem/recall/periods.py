@@ -6,7 +6,7 @@ import math
 import re
 from typing import NamedTuple
 
-from vecmem.core.clock import DAY, moment
+from vecmem.core.clock import DAY, from_the_wall, is_bare_day, moment, on_the_wall
 from vecmem.core.dates import IN_A_QUESTION, MONTHS, Mention, bounds, mentions
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -30,7 +30,7 @@ _YEAR_LENGTH = 365.25 * DAY
 
 
 class Period(NamedTuple):
-    """A span of time, and where the query names it. `yearly` when no year was given."""
+    """Local days, and where the query names them. `yearly` when no year was given."""
 
     start: float
     end: float
@@ -38,6 +38,7 @@ class Period(NamedTuple):
     yearly: bool = False
 
     def _in_its_year(self, at: float) -> float:
+        at = from_the_wall(at) if is_bare_day(at) else at
         return at - round((at - self.start) / _YEAR_LENGTH) * _YEAR_LENGTH if self.yearly else at
 
     def holds(self, at: float) -> bool:
@@ -74,6 +75,12 @@ def _ago(count: int, unit: str, now: float) -> tuple[float, float]:
 
 def find_period(text: str, now: float, latest: float) -> Period | None:
     """A date with no year is placed at or before `latest`, the newest memory's time."""
+    found = _on_the_wall(text, on_the_wall(now), on_the_wall(latest))
+    return found and found._replace(start=from_the_wall(found.start), end=from_the_wall(found.end))
+
+
+def _on_the_wall(text: str, now: float, latest: float) -> Period | None:
+    """All times here are as local clocks show them, so that every day has 24 hours."""
     words = set(re.findall(r"[a-z]+|\d{4}", text.lower()))
     if text.isascii() and words.isdisjoint(_CUES) and not any(w[:2] in ("19", "20") for w in words):
         return None

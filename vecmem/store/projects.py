@@ -4,12 +4,22 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vecmem.store.database import Sql, column, one, rows
 
 GLOBAL = 0
+_FORMER = "project once named "  # begins a name in `meta`, whose value is the project
 Switch = Literal["capture", "inject"]
+
+
+class Link(NamedTuple):
+    """A git directory or a plain folder, and its project. See `Mark` in core/repositories.py."""
+
+    path: Path
+    project: int
+    mark: str | None
+    displaced: bool = False  # another repository has its path now
 
 
 def by_name(sql: Sql, name: str) -> int | None:
@@ -17,9 +27,17 @@ def by_name(sql: Sql, name: str) -> int | None:
     return key
 
 
-def by_folder(sql: Sql, path: Path) -> int | None:
-    key: int | None = one(sql, "SELECT project FROM folders WHERE path = ?", (os.fsencode(path),))
-    return key
+def link_at(sql: Sql, path: Path) -> Link | None:
+    found = rows(sql, "SELECT project, mark FROM folders WHERE path = ?", (os.fsencode(path),))
+    return Link(path, *found[0]) if found else None
+
+
+def links(sql: Sql) -> list[Link]:
+    found = rows(sql, "SELECT path, project, mark FROM folders ORDER BY project, path")
+    return [
+        Link(Path(os.fsdecode(path.partition(b"\0")[0])), project, mark, b"\0" in path)
+        for path, project, mark in found
+    ]
 
 
 def names(sql: Sql) -> dict[int, str | None]:
@@ -36,15 +54,58 @@ def ensure(sql: Sql, name: str) -> int:
     return sql.last_insert_rowid()
 
 
-def link(sql: Sql, path: Path, project: int) -> None:
-    sql.execute(
-        "INSERT OR REPLACE INTO folders (path, project) VALUES (?, ?)", (os.fsencode(path), project)
-    )
+def _stored_path(link: Link) -> bytes:
+    """No path holds a NUL, so a displaced link stands beside the one that took its place."""
+    return os.fsencode(f"{link.path}\0{link.mark}" if link.displaced else link.path)
+
+
+def link(sql: Sql, link: Link) -> None:
+    query = "INSERT OR REPLACE INTO folders (path, project, mark) VALUES (?, ?, ?)"
+    sql.execute(query, (_stored_path(link), link.project, link.mark))
+
+
+def unlink(sql: Sql, link: Link) -> None:
+    sql.execute("DELETE FROM folders WHERE path = ?", (_stored_path(link),))
 
 
 def folders(sql: Sql, project: int) -> list[Path]:
     found = column(sql, "SELECT path FROM folders WHERE project = ? ORDER BY path", (project,))
-    return [Path(os.fsdecode(path)) for path in found]
+    return [Path(os.fsdecode(path)) for path in found if b"\0" not in path]
+
+
+def is_linked(sql: Sql, project: int) -> bool:
+    """Whether it has a folder, or once had."""
+    return bool(one(sql, "SELECT 1 FROM folders WHERE project = ?", (project,)))
+
+
+def origins(sql: Sql) -> dict[int, str]:
+    return dict(rows(sql, "SELECT key, origin FROM projects WHERE origin IS NOT NULL"))
+
+
+def by_origin(sql: Sql, origin: str) -> list[int]:
+    """Oldest first. Two clones that each stored before they had the remote are two projects."""
+    return column(sql, "SELECT key FROM projects WHERE origin = ? ORDER BY key", (origin,))
+
+
+def set_origin(sql: Sql, project: int, origin: str) -> None:
+    query = "UPDATE projects SET origin = ?1 WHERE key = ?2 AND origin IS NOT ?1"
+    sql.execute(query, (origin, project))
+
+
+def _keep_former_name(sql: Sql, project: int, successor: int) -> None:
+    query = "INSERT OR REPLACE INTO meta SELECT ? || name, ? FROM projects WHERE key = ?"
+    sql.execute(query, (_FORMER, successor, project))
+
+
+def present_name(sql: Sql, name: str) -> str:
+    """What a project is called since it was renamed or merged, unless the name is in use again."""
+    query = "SELECT p.name FROM meta m JOIN projects p ON p.key = m.value WHERE m.name = ?"
+    return name if by_name(sql, name) else one(sql, query, (_FORMER + name,)) or name
+
+
+def rename(sql: Sql, project: int, name: str) -> None:
+    _keep_former_name(sql, project, project)
+    sql.execute("UPDATE projects SET name = ? WHERE key = ?", (name, project))
 
 
 def switches(sql: Sql) -> dict[int, tuple[int | None, int | None]]:

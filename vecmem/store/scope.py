@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from vecmem.core import clock
 from vecmem.store.database import keys_json
+
+
+def _dated(name: str, test: str, at: float, values: dict[str, Any]) -> str:
+    """At the edge of a local day, a bare day (see core/clock.py) is compared as a day."""
+    values[name], wall = at, clock.on_the_wall(at)
+    if wall == at or round(wall) % clock.DAY:
+        return f"m.created_at {test} :{name}"
+    values[f"{name}_day"] = wall
+    widest = f"{'min' if name == 'since' else 'max'}(:{name}, :{name}_day)"  # for the index
+    is_bare = f"m.created_at = round(m.created_at / {clock.DAY}) * {clock.DAY}"
+    own = f"iif({is_bare}, :{name}_day, :{name})"
+    return f"m.created_at {test} {widest} AND m.created_at {test} {own}"
 
 
 class Scope(NamedTuple):
@@ -49,9 +62,10 @@ class Scope(NamedTuple):
         if self.kinds:
             values |= {f"kind{n}": str(kind) for n, kind in enumerate(self.kinds)}
             parts.append(f"m.kind IN ({', '.join(f':kind{n}' for n in range(len(self.kinds)))})")
+        for name, test, at in (("since", ">=", self.since), ("until", "<=", self.until)):
+            if at is not None:
+                parts.append(_dated(name, test, at, values))
         for name, test in (
-            ("since", "m.created_at >="),
-            ("until", "m.created_at <="),
             ("thread", "m.thread ="),
             ("used_after", "m.last_used_at >"),
         ):

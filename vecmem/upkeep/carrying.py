@@ -64,9 +64,9 @@ def _counterpart(live: Sql, restored: Sql, project: int, name: str | None) -> in
     if (key := projects.by_name(restored, name)) is not None:
         return key
     key = projects.ensure(restored, name)
-    for path in projects.folders(live, project):
-        if projects.by_folder(restored, path) is None:
-            projects.link(restored, path, key)
+    for link in projects.links(live):
+        if link.project == project and not projects.link_at(restored, link.path):
+            projects.link(restored, link._replace(project=key))
     return key
 
 

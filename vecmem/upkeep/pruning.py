@@ -18,7 +18,7 @@ from vecmem.memories import learning, reindexing
 from vecmem.store import chunks, memories, meta, vectors
 from vecmem.store.database import file_bytes
 from vecmem.upkeep.recovery import recover
-from vecmem.workspace import upgrading
+from vecmem.workspace import recognition, upgrading
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -111,6 +111,7 @@ def prune(
         )
     with workspace.db.write() as sql:
         learning.drop_faded(sql, clock.now())
+        recognition.refresh(sql)
     upgrading.remove_expired_copies(workspace.home)
     reindexing.reindex(workspace, notices, progress, archived=True)
     pending.embed_pending(workspace, notices, progress)

@@ -2,72 +2,43 @@
 
 from __future__ import annotations
 
-import unicodedata
 from pathlib import Path
-from typing import NamedTuple
 
 from vecmem.core import fields
-from vecmem.core.errors import VecmemError, invalid, quoted
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
-from vecmem.core.repositories import Repository, find_repository
+from vecmem.core.repositories import Repository, checkout_of, find_repository, superproject
 from vecmem.store import memories, projects
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
+from vecmem.workspace import recognition
 from vecmem.workspace.workspace import Workspace
 
-
-class _Project(NamedTuple):
-    name: str
-    folders: tuple[Path, ...]
-    memories: int
-    current: bool
+_MOST_HINTS = 3
 
 
-class Project(_Project):
-    """A project, its folders, and how many memories it has.
-
-    `capture` and `inject` are false where the user has turned them off for this project.
-    """
-
-    capture = inject = True
-    DERIVED = ("capture", "inject")  # given with the fields as JSON
-
-
-def _linked(sql: Sql, folder: Path, repository: Repository | None) -> int | None:
+def _linked_folder(sql: Sql, folder: Path, repository: Repository | None) -> int | None:
     """A linked plain folder covers all that is under it, except repositories."""
     for candidate in (folder, *folder.parents):
         if repository and candidate == repository.root:
-            return projects.by_folder(sql, repository.common)
-        if (key := projects.by_folder(sql, candidate)) is not None:
-            return key
+            break
+        if link := projects.link_at(sql, candidate):
+            return link.project
     return None
-
-
-def _free_name(sql: Sql, repository: Repository) -> tuple[str, int | None]:
-    """`api`, or `api-2` if another repository has that; and its key if it exists, unlinked."""
-    base = (
-        unicodedata.normalize("NFC", repository.name.encode(errors="replace").decode()).strip()
-        or "project"
-    )
-    name, number = base, 1
-    while (key := projects.by_name(sql, name)) is not None and projects.folders(sql, key):
-        number += 1
-        name = f"{base}-{number}"
-    return name, key
 
 
 def current(sql: Sql, folder: Path, *, create: bool = False) -> int | None:
     """The folder's project: GLOBAL outside any, None in a repository that has stored nothing."""
     repository = find_repository(folder)
-    if (key := _linked(sql, folder, repository)) is not None:
+    if (key := _linked_folder(sql, folder, repository)) is not None:
         return key
     if repository is None:
         return GLOBAL
-    name, key = _free_name(sql, repository)
+    key = recognition.recognise(sql, repository)
     if create:
-        key = projects.ensure(sql, name)
-        projects.link(sql, repository.common, key)
+        key = key or projects.ensure(sql, recognition.free_name(sql, repository)[0])
+        recognition.attach(sql, repository, key)
     return key
 
 
@@ -76,18 +47,45 @@ def current_name(sql: Sql, folder: Path) -> str | None:
     if (key := current(sql, folder)) is not None:
         return projects.names(sql)[key]
     repository = find_repository(folder)
-    return repository and _free_name(sql, repository)[0]
+    return repository and recognition.free_name(sql, repository)[0]
 
 
 def name_for(workspace: Workspace, folder: Path, create: bool) -> str | None:
     with workspace.db.read() as sql:
-        name = current_name(sql, folder)
-        settled = name is None or _linked(sql, folder, find_repository(folder)) is not None
+        name, repository = current_name(sql, folder), find_repository(folder)
+        settled = repository is None or recognition.at_its_path(sql, repository) is not None
     if settled or not create:
         return name
     with workspace.db.write() as sql:
         key = for_writing(sql, folder, CURRENT)
         return projects.names(sql)[key]
+
+
+def enclosing(sql: Sql, folder: Path) -> list[int]:
+    """In a submodule, the projects of the repositories around it, the nearest first."""
+    found, repository = [], find_repository(folder)
+    while repository := repository and superproject(repository):
+        found.append(recognition.recognise(sql, repository))
+    return [key for key in found if key]
+
+
+def hints(sql: Sql, folder: Path) -> list[str]:
+    """For a repository with no project yet: where the memories that its user expects may be."""
+    repository = find_repository(folder)
+    if repository is None or current(sql, folder) is not None:
+        return []
+    earlier = {link.project: link for link in recognition.predecessors(sql, repository)}
+    if not earlier:
+        return []
+    import shlex
+
+    names, new = projects.names(sql), recognition.free_name(sql, repository)[0]
+    return [
+        f"this repository is new to vecmem, and its project is {quoted(new)}. If it is the one that"
+        f" was in {checkout_of(link.path)}, `vecmem project link {shlex.quote(names[key] or '')}`"
+        " gives it those memories"
+        for key, link in list(earlier.items())[:_MOST_HINTS]
+    ]
 
 
 def for_writing(sql: Sql, folder: Path, choice: ProjectChoice) -> int:
@@ -100,8 +98,8 @@ def for_reading(sql: Sql, folder: Path, choice: ProjectChoice) -> tuple[int, ...
     """The projects to look in, the nearest first."""
     choice = fields.project(choice)
     if choice is CURRENT:
-        key = current(sql, folder)
-        return (key, GLOBAL) if key else (GLOBAL,)
+        nearest = filter(None, [current(sql, folder), *enclosing(sql, folder)])
+        return tuple(dict.fromkeys([*nearest, GLOBAL]))
     if choice is None:
         return (GLOBAL,)
     if (key := projects.by_name(sql, choice)) is not None:
@@ -140,57 +138,11 @@ def resolve(sql: Sql, folder: Path, id: str, choice: ProjectChoice) -> Row:
     raise VecmemError("not_found", f"no memory here has the id {quoted(id)}", hint)
 
 
-def list_projects(workspace: Workspace) -> list[Project]:
-    with workspace.db.read() as sql:
-        here, sizes = current(sql, workspace.folder), projects.sizes(sql)
-        uncaptured, quiet = projects.turned_off(sql, "capture"), projects.turned_off(sql, "inject")
-        found = []
-        for key, name in projects.names(sql).items():
-            if name is not None:
-                project = Project(name, checkouts(sql, key), sizes.get(key, 0), key == here)
-                project.capture, project.inject = key not in uncaptured, key not in quiet
-                found.append(project)
-    return sorted(found)
-
-
 def injects(workspace: Workspace) -> bool:
     with workspace.db.read() as sql:
         quiet = projects.turned_off(sql, "inject")
         return not (quiet and current(sql, workspace.folder) in quiet)
 
 
-def set_project(
-    workspace: Workspace, name: str | None, *, capture: bool | None, inject: bool | None
-) -> Project:
-    switches: dict[projects.Switch, bool | None] = {"capture": capture, "inject": inject}
-    for switch, on in switches.items():
-        if not isinstance(on, bool | None):  # "off" is true
-            raise invalid(f"{switch} must be True or False, got {quoted(on)}")
-    with workspace.db.write() as sql:
-        here = current_name(sql, workspace.folder)
-        name = here if name is None else fields.name("project", name)
-        if name is None:
-            hint = "name one, or make this folder one with `vecmem project link NAME`"
-            raise invalid("this folder is in no project", hint)
-        if name == here:  # it may have stored nothing yet
-            key = for_writing(sql, workspace.folder, CURRENT)
-        else:
-            (key,) = for_reading(sql, workspace.folder, name)
-        for switch, on in switches.items():
-            if on is not None:
-                projects.turn(sql, key, switch, on)
-    return next(project for project in list_projects(workspace) if project.name == name)
-
-
 def checkouts(sql: Sql, project: int) -> tuple[Path, ...]:
-    return tuple(p.parent if p.name == ".git" else p for p in projects.folders(sql, project))
-
-
-def link_project(workspace: Workspace, name: str) -> Project:
-    name = fields.name("project", name)
-    repository = find_repository(workspace.folder)
-    with workspace.db.write() as sql:
-        projects.link(
-            sql, repository.common if repository else workspace.folder, projects.ensure(sql, name)
-        )
-    return next(project for project in list_projects(workspace) if project.name == name)
+    return tuple(map(checkout_of, projects.folders(sql, project)))

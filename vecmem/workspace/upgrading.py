@@ -14,6 +14,7 @@ from vecmem.core.home import ARCHIVE, CONFIG, DATABASE, make_folder, sync
 from vecmem.core.locks import try_lock
 from vecmem.store import copying, memories, schema
 from vecmem.store.database import Database, Sql, file_bytes, migrate, stored_version
+from vecmem.workspace import recognition
 
 KEPT_DAYS = 30
 QUICK_BYTES = 4_000_000  # so much is copied and migrated in a small part of a hook's deadline
@@ -94,6 +95,8 @@ def upgrade(db: Database, sql: Sql) -> None:
                     "run `vecmem init`",
                 )
             migrate(sql, db.path, db.wait, first=lambda: _keep_copy(sql, home))
+            with sql:
+                recognition.refresh(sql)
     except OSError as error:
         raise from_os_error(error) from error
 

@@ -45,10 +45,15 @@ def _bring_in(
         "outside_projects": reading.outside,
         "capture_off": reading.turned_off,
     }
+    notices = list(result.notices)
+    if reading.guessed and any(
+        p.merge_into and p.name in reading.guessed for p in shell.memory.projects()
+    ):
+        notices.append("some new projects look like deleted worktrees: see `vecmem project list`")
     return Reply(
         to_json(result) | counts,
         lambda screen: importing.imported(screen, result, reading),
-        result.notices,
+        notices,
         failure,
     )
 

@@ -1,4 +1,4 @@
-"""project list, project link, project set."""
+"""project list, link, rename, merge and set."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ def project_list(shell: Shell) -> Reply:
 def project_link(
     shell: Shell, *, name: Annotated[str, Argument("A project, new or not.", "NAME")]
 ) -> Reply:
-    """Attach this folder to a project: after a move or a new clone, or without git.
+    """Attach this folder to a project: one without git, or one that was not recognised.
 
     Examples:
       vecmem project link api
@@ -32,6 +32,24 @@ def project_link(
     found = shell.memory.link_project(name)
     return Reply(
         to_json(found) | {"project": found.name}, lambda screen: projects.linked(screen, found)
+    )
+
+
+def project_rename(
+    shell: Shell,
+    *,
+    old: Annotated[str, Argument("The project's present name.", "OLD")],
+    new: Annotated[str, Argument("A name that no project has.", "NEW")],
+) -> Reply:
+    """Give a project another name. Its memories, folders and settings stay with it.
+
+    Examples:
+      vecmem project rename api-2 billing
+    """
+    found = shell.memory.rename_project(old, new)
+    return Reply(
+        to_json(found) | {"project": found.name},
+        lambda screen: projects.renamed(screen, old, found),
     )
 
 

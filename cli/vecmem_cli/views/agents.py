@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vecmem_cli.screen import Screen
-from vecmem_cli.views.words import counted
+from vecmem_cli.views.words import counted, minute
 
 if TYPE_CHECKING:
     from vecmem import Status
@@ -66,7 +66,7 @@ def health(screen: Screen, hosts: Sequence[HostState], failures: Sequence[Failur
         screen.gap()
         screen.line(("Hook failures in the last week", "bold yellow"))
     for failure in failures[:_FAILURES_SHOWN]:
-        when = f" ({counted(failure.times, 'time')}, last {failure.last_at:%Y-%m-%d %H:%M} UTC)"
+        when = f" ({counted(failure.times, 'time')}, last {minute(failure.last_at)})"
         screen.line(
             f"{failure.host} {failure.event}: {failure.cause}", (when, "dim"), indent=2, hang=2
         )

@@ -10,7 +10,7 @@ from vecmem.core import clock
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views.memories import marks, text_of
-from vecmem_cli.views.words import TIER_STYLES, age, day, place
+from vecmem_cli.views.words import TIER_STYLES, age, day, minute, place
 
 if TYPE_CHECKING:
     from vecmem import Detail, Memory
@@ -95,7 +95,7 @@ def detail(screen: Screen, memory: Detail) -> None:
         "not for": _cues([cue.text for cue in memory.learnt_cues if not cue.helpful]),
         "kind": f"{memory.kind}, importance {memory.importance:g}, emotion {memory.emotion:g},"
         f" privacy {memory.privacy}",
-        "created": f"{memory.created_at:%Y-%m-%d %H:%M} UTC ({age(memory.created_at)})",
+        "created": f"{minute(memory.created_at)} ({age(memory.created_at)})",
         "tags": ", ".join(memory.tags),
         "thread": memory.thread and f"{memory.thread}, position {memory.position}",
         "speaker": memory.speaker,

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Screen
-from vecmem_cli.views.words import counted
+from vecmem_cli.views.words import counted, quoted
 
 if TYPE_CHECKING:
     from vecmem import Project
@@ -23,6 +25,10 @@ def _name(project: Project) -> str:
     return one_line(project.name) + (f" ({', '.join(remarks)})" if remarks else "")
 
 
+def _folder(path: Path) -> str:
+    return str(path) if os.path.exists(path) else f"{path} (gone)"
+
+
 def projects(screen: Screen, found: Sequence[Project]) -> None:
     if not found:
         screen.line("No projects yet: a git repository becomes one when it first stores a memory.")
@@ -36,10 +42,25 @@ def projects(screen: Screen, found: Sequence[Project]) -> None:
                     "bold cyan" if project.current else "cyan",
                 ),
                 f"{project.memories:,}",
-                (", ".join(map(str, project.folders)) or "none linked", "dim"),
+                (", ".join(map(_folder, project.folders)) or "none linked", "dim"),
             ]
             for project in found
         ],
+    )
+    suggested = [project for project in found if project.merge_into]
+    if suggested:
+        screen.gap()
+    for project in suggested:
+        both = f"{quoted(project.name)} {quoted(project.merge_into or '')}"
+        screen.command("Likely one repository:", f"vecmem project merge {both}")
+
+
+def renamed(screen: Screen, old: str, project: Project) -> None:
+    screen.line(
+        ("Renamed ", "green"),
+        f"{one_line(old)} to ",
+        (one_line(project.name), "bold cyan"),
+        f" ({counted(project.memories, 'memory')}).",
     )
 
 

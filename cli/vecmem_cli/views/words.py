@@ -31,7 +31,14 @@ def age(when: datetime) -> str:
 
 
 def day(when: datetime) -> str:
-    return f"{when:%Y-%m-%d}"
+    return f"{clock.local(when):%Y-%m-%d}"
+
+
+def minute(when: datetime) -> str:
+    """In local time. A bare day has none."""
+    return (
+        day(when) if clock.is_bare_day(when.timestamp()) else f"{clock.local(when):%Y-%m-%d %H:%M}"
+    )
 
 
 def size(count: float) -> str:

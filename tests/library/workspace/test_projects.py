@@ -40,11 +40,11 @@ def test_an_id_in_another_project_is_pointed_to(memory):
     assert "--project web" in missing.value.hint
 
 
-def test_link_attaches_a_moved_repository_and_a_plain_folder(memory, tmp_path):
+def test_link_attaches_another_repository_and_a_plain_folder(memory, tmp_path):
     memory.at(make_repository(tmp_path / "api")).store("A note.", "note")
-    moved = (tmp_path / "api").rename(tmp_path / "moved")
+    other = make_repository(tmp_path / "other")
     (tmp_path / "plain/deep").mkdir(parents=True)
-    for folder, inside in ((moved, moved), (tmp_path / "plain", tmp_path / "plain/deep")):
+    for folder, inside in ((other, other), (tmp_path / "plain", tmp_path / "plain/deep")):
         assert memory.at(inside).list() == []
         memory.at(folder).link_project("api")
         assert ids(memory.at(inside).list()) == ["note"]
