@@ -157,6 +157,7 @@ class Link(NamedTuple):
     at: datetime | None = None
     reason: str = ""
     dismissed: bool = False
+    confirmed: bool | None = None  # None: as its time tells
 
 
 class Past(NamedTuple):

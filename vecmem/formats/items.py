@@ -149,6 +149,7 @@ def _link(entry: Mapping[str, Any]) -> Link:
         _time(entry, "at"),
         fields.source("reason", entry["reason"]) if entry.get("reason") else "",
         fields.flag("dismissed", entry.get("dismissed", False)),
+        None if entry.get("confirmed") is None else fields.flag("confirmed", entry["confirmed"]),
     )
 
 

@@ -349,6 +349,18 @@ CREATE TABLE changes (
 """
 
 
+_VERSION_3 = """
+ALTER TABLE supersessions ADD took_pin INTEGER NOT NULL DEFAULT 0;  -- `new` was pinned by it
+
+-- A warning of `store` has the time at which one of its memories was written. Scans found the rest.
+UPDATE conflicts SET confirmed = EXISTS (
+    SELECT 1 FROM memories m WHERE m.key IN (older, newer) AND min(
+        abs(at - m.entered_at), abs(at - m.touched_at), abs(at - coalesce(m.edited_at, 0))
+    ) < 1e-4
+);
+"""
+
+
 def _create(sql: apsw.Connection) -> None:
     sql.execute(_VERSION_1)
     sql.execute("INSERT INTO meta VALUES ('salt', ?)", (os.urandom(16),))
@@ -359,5 +371,24 @@ def _to_version_2(sql: apsw.Connection) -> None:
     sql.execute(_VERSION_2)
 
 
-MIGRATIONS: list[Callable[[apsw.Connection], None]] = [_create, _to_version_2]
+def _to_version_3(sql: apsw.Connection) -> None:
+    from hashlib import blake2b
+
+    from vecmem.text.sameness import loose_wording
+
+    sql.execute(_VERSION_3)
+    # A note is now known in any case and spacing. This is the digest of memories/identity.py.
+    salt = sql.execute("SELECT value FROM meta WHERE name = 'salt'").get
+    notes = """SELECT key, text FROM memories
+        WHERE identity IS NOT NULL AND thread IS NULL AND sealed IS NULL AND edited_at IS NULL"""
+    digests = [
+        (blake2b(f"text\0\0\0{loose_wording(text)}".encode(), key=salt, digest_size=16), key)
+        for key, text in sql.execute(notes)
+    ]
+    sql.executemany(
+        "UPDATE memories SET identity = ? WHERE key = ?", [(d.digest(), key) for d, key in digests]
+    )
+
+
+MIGRATIONS: list[Callable[[apsw.Connection], None]] = [_create, _to_version_2, _to_version_3]
 """Step n takes a store from version n to n + 1. All that are due run in one transaction."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from vecmem.archive.scrub import try_to_scrub
 from vecmem.archive.unpacking import revive
+from vecmem.conflicts.settling import restore_clash
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, SEALED, Link, Past, Progress, ProjectChoice, Record, Watch
@@ -242,8 +243,7 @@ class _Import:
         for link in past.conflicts:
             _, older, at = self._other(sql, link, own)
             if older and older.key != row.key:
-                reason = links.HIDDEN_REASON if row.sealed or older.sealed else link.reason
-                links.add_clash(sql, links.Clash(older.key, row.key, at, reason, link.dismissed))
+                restore_clash(sql, older, row, link, at)
 
 
 def _brings_vectors(batch: list[Item]) -> bool:

@@ -134,6 +134,7 @@ METHODS = {
     **each("conflicts", (), ({"dismissed": True},)),
     **each("scan_conflicts", ()),
     **each("dismiss", ("secret",), ("rival", "secret"), ("rival",)),
+    **each("confirm", ("secret",), ("rival", "secret"), ("rival",)),
     **each("compare", ([RIVAL, "Lunch is at noon."],)),
     **each(
         "hot_context",
