@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from vecmem.api.base import Base
@@ -39,7 +40,7 @@ class Conflicts(Base):
         dismissed: bool = False,
         private: bool = False,
     ) -> Sequence[Conflict]:
-        """The open conflicts, or the dismissed ones."""
+        """The open conflicts and then a scan's suggestions, best first; or the dismissed ones."""
         from vecmem.conflicts.settling import list_conflicts
 
         return list_conflicts(
@@ -53,7 +54,7 @@ class Conflicts(Base):
     def scan_conflicts(
         self, *, private: bool = False, progress: Progress | None = None
     ) -> Sequence[str]:
-        """Check all notes against each other, for `conflicts` to list. Returns any notices."""
+        """Suggest conflicts among all notes, for `conflicts` to list. Returns any notices."""
         from vecmem.conflicts.scanning import scan
 
         return scan(self._workspace, progress, private)
@@ -68,9 +69,25 @@ class Conflicts(Base):
         private: bool = False,
     ) -> Sequence[Conflict]:
         """Declare two memories both true; or, given one id, all that it conflicts with."""
-        from vecmem.conflicts.settling import dismiss
+        from vecmem.conflicts.settling import dismissed, settle
 
-        return dismiss(self._workspace, id, other, undo, project, private)
+        change = partial(dismissed, undo=undo)
+        return settle(self._workspace, id, other, change, project, private)
+
+    def confirm(
+        self,
+        id: str,
+        other: str | None = None,
+        *,
+        undo: bool = False,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
+    ) -> Sequence[Conflict]:
+        """Agree with a scan that two memories conflict; or, given one id, with all it found for it."""
+        from vecmem.conflicts.settling import confirmed, settle
+
+        change = partial(confirmed, undo=undo, by_name=other is not None)
+        return settle(self._workspace, id, other, change, project, private)
 
     def compare(self, texts: Sequence[str]) -> Sequence[Comparison]:
         """Which of these texts repeat or contradict an earlier one. It needs no store."""

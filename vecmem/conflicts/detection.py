@@ -76,7 +76,9 @@ def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
     return with_or_without
 
 
-def record_clash(sql: Sql, one: Row, other: Row, reason: str, now: float) -> None:
+def record_clash(
+    sql: Sql, one: Row, other: Row, reason: str, now: float, *, confirmed: bool = True
+) -> None:
     """A reason quotes both texts, so none is kept for a sealed one."""
 
     def when(row: Row) -> tuple[bool, float, bool]:
@@ -87,7 +89,7 @@ def record_clash(sql: Sql, one: Row, other: Row, reason: str, now: float) -> Non
     older, newer = sorted((one, other), key=when)
     if one.privacy in SEALED or other.privacy in SEALED:
         reason = links.HIDDEN_REASON
-    links.add_clash(sql, links.Clash(older.key, newer.key, now, reason, dismissed=False))
+    links.add_clash(sql, links.Clash(older.key, newer.key, now, reason, False, confirmed))
 
 
 def stored_vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, bytes]:

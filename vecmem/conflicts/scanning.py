@@ -10,13 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.conflicts.detection import make_judge, record_clash, stored_vectors
+from vecmem.conflicts.detection import WORDS, make_judge, record_clash, stored_vectors
 from vecmem.core import clock
 from vecmem.core.records import Progress, Role
 from vecmem.embedding import pending
 from vecmem.judge.judge import Candidate
+from vecmem.judge.lexicon import load_lexicon
+from vecmem.judge.repeats import is_repeat
 from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
 from vecmem.store import chunks, memories
+from vecmem.store.chunks import Chunk
+from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
 from vecmem.text.scripts import latin_share
@@ -121,15 +125,12 @@ def compare(workspace: Workspace, texts: Sequence[str]) -> list[Comparison]:
     return found
 
 
-def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list[str]:
-    """Record the conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
-    notices: list[str] = []
-    pending.embed_pending(workspace, notices, progress)
-    judge = make_judge(workspace, notices)
+def _stored_texts(
+    workspace: Workspace, scope: Scope, notices: list[str], private: bool
+) -> tuple[dict[int, Row], list[Chunk], _Texts]:
     with workspace.db.read() as sql:
-        keys = memories.keys_in(
-            sql, visible(sql, workspace, Scope(turns=False), notices, private=private), "oldest"
-        )
+        notes = visible(sql, workspace, scope._replace(turns=False), notices, private=private)
+        keys = memories.keys_in(sql, notes, "oldest")
         rows = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, keys)}
         pieces = sorted(
             (chunk for chunk in chunks.of_memories(sql, keys) if chunk.role == Role.PASSAGE),
@@ -143,6 +144,37 @@ def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list
         [chunk.memory for chunk in pieces],
         [rows[chunk.memory].project for chunk in pieces],
     )
+    return rows, pieces, compared
+
+
+def repeated(
+    workspace: Workspace,
+    scope: Scope,
+    notices: list[str],
+    *,
+    private: bool,
+    progress: Progress | None = None,
+) -> list[tuple[int, int]]:
+    """The keys of each two notes in the scope that say the same, the older first. It saves nothing."""
+    pending.embed_pending(workspace, notices, progress)
+    rows, pieces, compared = _stored_texts(workspace, scope, notices, private)
+    lexicon, found = load_lexicon(workspace.home / WORDS), dict[tuple[int, int], bool]()
+    for at, near, candidates in compared.neighbours():
+        for other, candidate in zip(near, candidates, strict=True):
+            older, newer = pair = pieces[other].memory, pieces[at].memory
+            if pair not in found:
+                found[pair] = is_repeat(
+                    rows[older].text, rows[newer].text, candidate.similarity, lexicon
+                )
+    return [pair for pair, repeats in found.items() if repeats]
+
+
+def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list[str]:
+    """Suggest conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
+    notices: list[str] = []
+    pending.embed_pending(workspace, notices, progress)
+    judge = make_judge(workspace, notices)
+    rows, pieces, compared = _stored_texts(workspace, Scope(), notices, private)
     found: dict[tuple[int, int], str] = {}
     for at, near, candidates in compared.neighbours():
         for verdict in judge(compared.texts[at], candidates) if near else ():
@@ -152,8 +184,9 @@ def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list
         if progress and at % 20 == 19:
             progress("Comparing", at + 1, len(pieces))
     with workspace.db.write() as sql:
+        now = clock.now()
         for pair, reason in found.items():
             current = memories.by_keys(sql, pair)
             if [row.edited_at for row in current] == [rows[key].edited_at for key in pair]:
-                record_clash(sql, current[0], current[1], reason, clock.now())
+                record_clash(sql, current[0], current[1], reason, now, confirmed=False)
     return notices

@@ -18,7 +18,7 @@ from vecmem.store import memories, meta, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.tombstones import Tombstone
-from vecmem.text.sameness import wording
+from vecmem.text.sameness import loose_wording, wording
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,7 +27,17 @@ if TYPE_CHECKING:
 
 def _saying(text: str, thread: str | None, speaker: str | None) -> Parts:
     """What makes two records without ids the same: their words, and for a turn, who and where."""
-    return "text", thread, speaker if thread else None, wording(text)
+    return "text", thread, speaker if thread else None, (wording if thread else loose_wording)(text)
+
+
+def _sayings(text: str, thread: str | None, speaker: str | None) -> list[Parts]:
+    """That, and the exact words, of which the digests of schema 1 were made."""
+    exact = "text", thread, speaker if thread else None, wording(text)
+    return list(dict.fromkeys([_saying(text, thread, speaker), exact]))
+
+
+def _first_text(record: Record) -> str:
+    return record.past.history[0].text if record.past and record.past.history else record.text
 
 
 def has_own_id(record: Record) -> bool:
@@ -35,7 +45,7 @@ def has_own_id(record: Record) -> bool:
 
 
 def same_words(row: Row, record: Record) -> bool:
-    return wording(row.text) == wording(record.text)
+    return _saying(row.text, row.thread, None) == _saying(record.text, row.thread, None)
 
 
 def forms(record: Record) -> list[Record]:
@@ -77,8 +87,7 @@ class Recogniser:
     def identity(self, record: Record) -> bytes | None:
         if has_own_id(record):
             return None
-        first = record.past.history[0].text if record.past and record.past.history else record.text
-        return digest(self.salt, _saying(first, record.thread, record.speaker))
+        return digest(self.salt, _saying(_first_text(record), record.thread, record.speaker))
 
     def stamp(self, record: Record) -> bytes:
         """A digest of every field given, which is the same for as long as its source is."""
@@ -106,7 +115,7 @@ class Recogniser:
         signs: list[Parts] = [] if record.id is None else [("id", record.id)]
         if not has_own_id(record):
             texts = {form.text for form in forms(record)}
-            signs += [_saying(text, record.thread, record.speaker) for text in texts]
+            signs += [s for text in texts for s in _sayings(text, record.thread, record.speaker)]
             signs += [] if record.source_key is None else [("source", record.source_key)]
         return any(
             tombstones.exists(self._sql, salt, mark, project)
@@ -165,10 +174,12 @@ class Recogniser:
 
     def _alike(self, record: Record, project: int, *, importing: bool) -> list[Row]:
         """Memories that came in with these same words, and no id, oldest first."""
-        identity = self.identity(record)
+        if has_own_id(record):
+            return []
         found = [
             self._keys.open(self._sql, row)
-            for form in (self._both_forms(identity) if identity else ())
+            for saying in _sayings(_first_text(record), record.thread, record.speaker)
+            for form in self._both_forms(digest(self.salt, saying))
             for row in memories.by_identity(self._sql, project, form)
             if self._may_match(row, importing)
         ]

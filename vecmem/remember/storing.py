@@ -26,6 +26,7 @@ from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.text.directives import FORGET, KEEP, take_directives
+from vecmem.text.sameness import wording
 from vecmem.text.scripts import latin_share
 from vecmem.workspace import projects
 from vecmem.workspace.model import multilingual_advice
@@ -80,8 +81,11 @@ def _plan(sql: Sql, workspace: Workspace, record: Record, private: bool) -> _Pla
     record, masked = masking.without_secrets(record, old)
     if masked and not old and project is not None:
         old = known.for_store(record, project)
-    if old and record.id is None and same_words(old, record):
-        record = replace(record, text=old.text)
+    if old and record.id is None:
+        # Under a source key, another case or spacing is an edit.
+        exact = wording(old.text) == wording(record.text)
+        if exact or (record.source_key is None and same_words(old, record)):
+            record = replace(record, text=old.text)
     return _Plan(record, project, old, masked)
 
 
@@ -144,6 +148,22 @@ def _left_in_plain(workspace: Workspace, old: Row, row: Row) -> list[str]:
     ]
 
 
+def _already_known(
+    sql: Sql, workspace: Workspace, plan: _Plan, given: Record, private: bool
+) -> list[str]:
+    """What the caller may not expect of a memory that was there before."""
+    old, found = plan.old, []
+    if old is None:
+        return []
+    kept = plan.record.text == old.text and not plan.masked
+    if kept and given.text and wording(given.text) != wording(old.text):
+        found.append(
+            f"{quoted(old.id)} says this in another case or spacing, and keeps its own;"
+            " store it under that id to change them"
+        )
+    return found + settling.superseded_notice(sql, workspace, old, private)
+
+
 def _read_directives(record: Record) -> tuple[Record, bool]:
     text, directives = take_directives(record.text)
     if FORGET in directives and (KEEP in directives or record.pinned):
@@ -193,8 +213,14 @@ def store(
             and learning.forget_prompts(sql, row.key, [row.text])
         ):
             meta.request_scrub(sql)
+        pinned = bool(row and row.pinned) if record.pinned is None else record.pinned
+        if replaced and replaced.pinned and record.pinned is None and not pinned:
+            pinned = True
+            notices.append(f"it takes over the pin of {quoted(replaced.id)}")
         if replaced and row:
-            settling.mark_superseded(sql, replaced, row, now, dry_run=dry_run)
+            settling.mark_superseded(sql, replaced, row, now, dry_run=dry_run, with_pin=pinned)
+        if plan.old and not (forget or replaced):
+            notices += _already_known(sql, workspace, plan, record, private)
         name = record.project
         if name is CURRENT:
             name = projects.current_name(sql, workspace.folder)
@@ -212,7 +238,7 @@ def store(
         id=row.id if row else record.id or "",
         project=name,
         outcome=outcome,
-        pinned=bool(row and row.pinned if record.pinned is None else record.pinned),
+        pinned=pinned,
         forgotten=forget,
         embedded=embedded,
         dry_run=dry_run,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ class Supersession(NamedTuple):
     at: float
     new_id: str | None = None
     new_project: str | None = None
+    took_pin: bool = False
+
+
+Span = tuple[int, int]
 
 
 class Clash(NamedTuple):
@@ -26,10 +31,16 @@ class Clash(NamedTuple):
     at: float
     reason: str
     dismissed: bool
+    confirmed: bool = True  # False: a scan suggests it, and nobody has agreed yet
+    score: float | None = None
+    claims: tuple[Span, Span] | None = None  # where the older and the newer disagree
 
 
-def supersede(sql: Sql, old: int, project: int, new: int | None, at: float) -> None:
-    sql.execute("INSERT OR REPLACE INTO supersessions VALUES (?, ?, ?, ?)", (old, project, new, at))
+def supersede(
+    sql: Sql, old: int, project: int, new: int | None, at: float, took_pin: bool = False
+) -> None:
+    query = "INSERT OR REPLACE INTO supersessions VALUES (?, ?, ?, ?, ?)"
+    sql.execute(query, (old, project, new, at, took_pin))
 
 
 def unsupersede(sql: Sql, old: int, project: int) -> None:
@@ -38,28 +49,48 @@ def unsupersede(sql: Sql, old: int, project: int) -> None:
 
 def supersessions(sql: Sql, keys: Iterable[int], side: str = "old") -> list[Supersession]:
     """Those in which one of these memories is the `old` one, or the `new`."""
-    query = f"""SELECT s.old, s.project, s.new, s.at, m.id, p.name FROM supersessions s
+    query = f"""SELECT s.old, s.project, s.new, s.at, m.id, p.name, s.took_pin FROM supersessions s
         LEFT JOIN memories m ON m.key = s.new LEFT JOIN projects p ON p.key = m.project
         WHERE s.{side} IN (SELECT value FROM json_each(?))"""
     return [Supersession._make(row) for row in rows(sql, query, (keys_json(keys),))]
 
 
 def add_clash(sql: Sql, clash: Clash) -> None:
-    """Record a conflict, unless this pair is known already, either way round."""
+    """Record a conflict. One that is known, either way round, stays dismissed or confirmed."""
     sql.execute(
-        "INSERT OR IGNORE INTO conflicts (older, newer, at, reason, dismissed)"
-        " SELECT ?1, ?2, ?3, ?4, ?5"
-        " WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older = ?2 AND newer = ?1)",
-        clash,
+        """INSERT INTO conflicts (older, newer, at, reason, dismissed, confirmed, score, claims)
+        SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+        WHERE NOT EXISTS (SELECT 1 FROM conflicts WHERE older = ?2 AND newer = ?1)
+        ON CONFLICT DO UPDATE SET reason = ?4, confirmed = ?6, score = ?7, claims = ?8
+        WHERE NOT confirmed AND NOT dismissed""",
+        clash._replace(claims=clash.claims and json.dumps(clash.claims)),  # type: ignore[arg-type]
     )
 
 
+def _clash(
+    older: int, newer: int, at: float, reason: str, dismissed: int, confirmed: int,
+    score: float | None, claims: str | None,
+) -> Clash:  # fmt: skip
+    spans = None
+    if claims:
+        first, second = map(tuple, json.loads(claims))
+        spans = first, second
+    return Clash(older, newer, at, reason, bool(dismissed), bool(confirmed), score, spans)
+
+
 def clashes(
-    sql: Sql, keys: Iterable[int] | None = None, *, open_only: bool = True, private: bool = False
+    sql: Sql,
+    keys: Iterable[int] | None = None,
+    *,
+    open_only: bool = True,
+    suggested: bool = False,
+    private: bool = False,
 ) -> list[Clash]:
     """A conflict is open until it is dismissed, or a side is forgotten, retired or superseded.
 
-    One with a P0 side tells what that is about, so it is given only with `private`.
+    One that a scan has only suggested counts as open with `suggested`, and then the surest come
+    first, after those confirmed. One with a P0 side tells what that is about, so it is given only
+    with `private`.
     """
     where = ["true" if private else f"'{Privacy.P0}' NOT IN (a.privacy, b.privacy)"]
     if keys is not None:
@@ -70,15 +101,28 @@ def clashes(
             AND a.retired_at IS NULL AND b.retired_at IS NULL
             AND NOT EXISTS (SELECT 1 FROM supersessions s
                 WHERE s.old IN (a.key, b.key) AND s.project IN (0, a.project, b.project))""")
-    query = f"""SELECT c.older, c.newer, c.at, c.reason, c.dismissed FROM conflicts c
+    if open_only and not suggested:
+        where.append("c.confirmed")
+    query = f"""SELECT c.older, c.newer, c.at, c.reason, c.dismissed, c.confirmed, c.score, c.claims
+        FROM conflicts c
         CROSS JOIN memories a ON a.key = c.older CROSS JOIN memories b ON b.key = c.newer
-        WHERE {" AND ".join(where)} ORDER BY c.at DESC, c.newer DESC, c.older"""
-    return [Clash._make(row) for row in rows(sql, query, {"keys": keys_json(keys or ())})]
+        WHERE {" AND ".join(where)}
+        ORDER BY c.confirmed DESC, iif(c.confirmed, 0, c.score) DESC, c.at DESC, c.newer DESC, c.older"""
+    return [_clash(*row) for row in rows(sql, query, {"keys": keys_json(keys or ())})]
 
 
-def dismiss(sql: Sql, clash: Clash, dismissed: bool) -> None:
-    query = "UPDATE conflicts SET dismissed = ? WHERE older = ? AND newer = ?"
-    sql.execute(query, (dismissed, clash.older, clash.newer))
+def settle(sql: Sql, clash: Clash) -> None:
+    """Save whether it is dismissed, and whether it is confirmed."""
+    query = "UPDATE conflicts SET dismissed = ?, confirmed = ? WHERE older = ? AND newer = ?"
+    sql.execute(query, (clash.dismissed, clash.confirmed, clash.older, clash.newer))
+
+
+def withdraw(sql: Sql, suggestions: Iterable[Clash]) -> None:
+    """Remove these, but for any that someone has confirmed or dismissed."""
+    sql.executemany(
+        "DELETE FROM conflicts WHERE older = ? AND newer = ? AND NOT confirmed AND NOT dismissed",
+        [(clash.older, clash.newer) for clash in suggestions],
+    )
 
 
 def clear_clashes(sql: Sql, key: int) -> None:

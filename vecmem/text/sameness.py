@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 import re
+from unicodedata import normalize
 
 from vecmem.core.records import MASK
 from vecmem.text.masking.first import first_masked
 from vecmem.text.secrets import mask_secrets
 
+_SHORT_OPTION = re.compile(r"[`'\"(]?-[A-Za-z]{1,3}[`'\").,;:]{0,3}")
+
 
 def wording(text: str) -> str:
     """What a memory is recognised by. Stored digests are made of it, so it must never change."""
     return text.strip().replace("\r\n", "\n")
+
+
+def loose_wording(text: str) -> str:
+    """The same for a note in any case and spacing. It too is in stored digests.
+
+    A short option keeps its case, as `-r` and `-R` are two options.
+    """
+    words = normalize("NFC", text).split()
+    return " ".join(w if "-" in w and _SHORT_OPTION.fullmatch(w) else w.casefold() for w in words)
 
 
 def comparable(text: str) -> str:

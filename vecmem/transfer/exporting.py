@@ -111,9 +111,11 @@ def _add_links(sql: Sql, records: dict[int, Json], names: dict[int, str | None])
         records[mark.old].setdefault("superseded_by", []).append(link)
     for clash in links.clashes(sql, records, open_only=False):
         if clash.newer in records:
-            (older,) = memories.by_keys(sql, [clash.older])
+            older, newer = memories.by_keys(sql, [clash.older, clash.newer])
             link = {"id": older.id, "project": names[older.project], "at": _time(clash.at)}
-            said = {"reason": clash.reason, "dismissed": bool(clash.dismissed)}
+            said = {"reason": clash.reason, "dismissed": clash.dismissed}
+            if not (clash.confirmed and is_from_a_write(clash.at, older, newer)):
+                said["confirmed"] = clash.confirmed
             records[clash.newer].setdefault("conflicts", []).append(link | said)
 
 

@@ -38,30 +38,35 @@ def supersede(
 def conflicts(
     shell: Shell,
     *,
-    ids: Annotated[list[str] | None, Argument("For --dismiss: two memories, or one.", "ID...")],
-    scan: Annotated[bool, Option("First check every note against the others.")],
+    ids: Annotated[list[str] | None, Argument("To confirm or dismiss: two, or one.", "ID...")],
+    scan: Annotated[bool, Option("First check every note against the others, for suggestions.")],
+    confirm: Annotated[bool, Option("Agree with a suggestion, so that agents are told of it.")],
     dismiss: Annotated[bool, Option("Declare that these memories are both true.")],
-    undo: Annotated[bool, Option("With --dismiss: open the conflict again.")],
+    undo: Annotated[bool, Option("Take back --confirm or --dismiss.")],
     dismissed: Annotated[bool, Option("List the dismissed conflicts.")],
     all_projects: Annotated[bool, Option("List those of every project, as --scan does.")],
     private: Private,
     **place: Any,
 ) -> Reply:
-    """List the memories that contradict each other, or dismiss a false alarm.
+    """List the memories that contradict each other, and confirm or dismiss them.
 
     Examples:
       vecmem conflicts
       vecmem conflicts --scan
+      vecmem conflicts --confirm staging-port new-port
       vecmem conflicts --dismiss staging-port new-port
     """
     project = where(**place)
-    if dismiss or ids or undo:
-        if not (dismiss and ids and len(ids) <= 2):
-            raise usage(
-                "--dismiss goes with one id or two", "try `vecmem conflicts --dismiss OLD NEW`"
-            )
-        settled = shell.memory.dismiss(*ids, undo=undo, project=project, private=private)
-        return Reply({"conflicts": settled}, lambda screen: views.dismissed(screen, settled))
+    if dismiss or confirm or ids or undo:
+        flag = "--confirm" if confirm else "--dismiss"
+        if dismiss and confirm:
+            raise usage("a conflict cannot be both confirmed and dismissed", "choose one")
+        if not ((dismiss or confirm) and ids and len(ids) <= 2):
+            raise usage(f"{flag} goes with one id or two", f"try `vecmem conflicts {flag} OLD NEW`")
+        settle = shell.memory.confirm if confirm else shell.memory.dismiss
+        settled = settle(*ids, undo=undo, project=project, private=private)
+        view = views.confirmed if confirm else views.dismissed
+        return Reply({"conflicts": settled}, lambda screen: view(screen, settled))
     with shell.progress() as progress:
         notices = shell.memory.scan_conflicts(private=private, progress=progress) if scan else []
     everywhere = all_projects or (scan and not any(place.values()))

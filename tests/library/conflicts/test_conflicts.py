@@ -92,7 +92,8 @@ def test_store_can_supersede_in_one_step(memory):
     memory.store(OLD, "old", pinned=True)
     stored = memory.store(NEW, "new", supersedes="old")
     assert (stored.superseded, stored.contradiction_warnings) == ("old", [])
-    assert (memory.hot_context().ids, memory.hot_context("staging port").ids) == ([], ["new"])
+    assert stored.pinned
+    assert memory.hot_context().ids == memory.hot_context("staging port").ids == ["new"]
     with pytest.raises(VecmemError, match="nope"):
         memory.store("Never stored.", supersedes="nope")
     assert memory.status().total == 2
@@ -101,10 +102,42 @@ def test_store_can_supersede_in_one_step(memory):
 def test_supersession_never_hides_both(torn):
     torn.store("Staging is gone.", "newest", supersedes="new")
     torn.supersede("old", "new")
-    for old, new in (("newest", "old"), ("old", "old")):
-        with pytest.raises(VecmemError):
-            torn.supersede(old, new)
+    with pytest.raises(VecmemError):
+        torn.supersede("old", "old")
     assert ids(torn.list()) == ["newest"]
+    torn.supersede("newest", "old")
+    assert ids(torn.list()) == ["old"]
+
+
+@pytest.mark.parametrize("own_pin", [False, True])
+def test_the_successor_takes_over_a_pin_and_an_undo_takes_back_only_that(torn, own_pin):
+    torn.keep("old")
+    torn.keep("new", undo=not own_pin)
+    torn.supersede("old", "new")
+    assert torn.hot_context().ids == ["new"]
+    torn.supersede("old", undo=True)
+    assert torn.show("old").pinned
+    assert torn.show("new").pinned is own_pin
+
+
+def test_a_successor_that_is_said_to_be_unpinned_stays_so(memory):
+    memory.store(OLD, "old", pinned=True)
+    assert not memory.store(NEW, "new", supersedes="old", pinned=False).pinned
+    assert not memory.show("new").pinned
+
+
+@pytest.mark.parametrize("fate", ["kept", "superseded", "purged"])
+def test_a_superseded_text_stored_again_comes_with_a_step_that_brings_it_back(memory, cli, fate):
+    first = memory.store("Builds use Node 20.").id
+    memory.store("Builds use Node 22.", "next", supersedes=first)
+    if fate == "superseded":
+        memory.store("Builds use Node 24.", supersedes="next")
+    elif fate == "purged":
+        memory.purge("next")
+    (notice,) = memory.store("Builds use Node 20.").notices
+    assert "retired" in notice
+    assert cli(*shlex.split(notice.split("`")[1])[1:]).code == 0
+    assert ids(memory.recall("which Node do builds use?")) == [first]
 
 
 def test_purging_the_successor_does_not_revive_the_old_fact(torn):

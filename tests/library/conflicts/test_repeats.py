@@ -1,0 +1,52 @@
+"""One fact is one memory, and one line of a block."""
+
+import apsw
+import pytest
+
+from vecmem import Vecmem
+from vecmem.privacy.digests import digest
+from vecmem.store import schema
+
+FACT = "Déploiements of OrderService need a review from the platform team."
+FORMS = [FACT.lower(), FACT.upper(), FACT.replace(" ", "  "), FACT.replace(" need", "\n\tneed")]
+
+
+@pytest.mark.parametrize("privacy", ["P3", "P1"])
+def test_the_same_text_in_another_case_or_spacing_is_the_same_memory(memory, privacy):
+    first = memory.store(FACT, privacy=privacy)
+    for form in FORMS:
+        again = memory.store(form)
+        assert (again.id, again.outcome) == (first.id, "unchanged")
+        assert "another case or spacing" in again.notices[0]
+    assert memory.import_records([{"text": form} for form in FORMS]).imported == 0
+    assert [each.text for each in memory.list()] == [FACT]
+
+
+def test_case_is_changed_under_an_id_or_a_source_key_and_tells_options_apart(memory):
+    id = memory.store(FACT).id
+    assert memory.store(FACT.lower(), id).outcome == "updated"
+    memory.store("Lunch is at noon.", source_key="lunch")
+    assert memory.store("lunch is at noon.", source_key="lunch").outcome == "updated"
+    assert memory.store("Copy with `cp -r`.").id != memory.store("Copy with `cp -R`.").id
+
+
+def test_a_purged_note_does_not_come_back_in_another_case(memory):
+    memory.purge(memory.store(FACT).id)
+    assert memory.import_records([{"text": FACT.lower()}]).imported == 0
+
+
+def test_a_note_of_the_first_release_is_known_in_another_case_too(home):
+    home.mkdir()
+    sql = apsw.Connection(str(home / "db.sqlite"))
+    schema.MIGRATIONS[0](sql)
+    sql.pragma("user_version", 1)
+    salt = sql.execute("SELECT value FROM meta WHERE name = 'salt'").get
+    sql.execute(
+        "INSERT INTO memories (project, id, kind, privacy, created_at, entered_at, touched_at,"
+        " use_count, use_weight, importance, emotion, pinned, protected, tags, text, identity)"
+        " VALUES (0, 'old', 'semantic', 'P3', 1e9, 1e9, 1e9, 0, 0, 0.5, 0, 0, 0, '[]', ?, ?)",
+        (FACT, digest(salt, ("text", None, None, FACT))),
+    )
+    sql.close()
+    with Vecmem(home) as memory:
+        assert {memory.store(form).id for form in (FACT, *FORMS)} == {"old"}
