@@ -11,7 +11,7 @@ from pathlib import Path
 from vecmem.core.errors import DISK_FAULTS, VecmemError, from_os_error
 from vecmem.core.home import ARCHIVE, DATABASE, UNFINISHED, make_folder, write_text
 from vecmem.core.locks import lock
-from vecmem.store import archives
+from vecmem.store import archives, meta
 from vecmem.workspace.workspace import Workspace
 
 SCRATCH = ".copying-"  # starts the name of a folder in which a backup is put together
@@ -58,18 +58,27 @@ def stray_files(found: list[Path]) -> str:
     )
 
 
-def _tidy(workspace: Workspace, kept: list[Path]) -> None:
+def _tidy(workspace: Workspace, kept: list[Path], wait: float | None) -> None:
     """Delete drafts, and the files that were replaced."""
     unregistered = _unregistered(workspace)
     if not (workspace.home / UNFINISHED).exists():
         return  # the database has been made anew meanwhile
-    for path in unregistered:
-        if path not in kept:
-            path.unlink(missing_ok=True)
+    whole = [path for path in unregistered if OWN_NAME.fullmatch(path.name) and path not in kept]
+    for draft in unregistered:
+        if not OWN_NAME.fullmatch(draft.name):
+            draft.unlink(missing_ok=True)
     for scratch in workspace.home.glob(f"{SCRATCH}*"):
         for path in scratch.iterdir():
             path.unlink()
         scratch.rmdir()
+    if whole:
+        # A commit whose sync failed is still in the WAL, and may count after all once the store is
+        # reopened. It could have registered one of these files. The next commit overwrites it.
+        with workspace.db.write(short_wait=wait is not None and wait < workspace.db.wait) as sql:
+            meta.put(sql, meta.TIDYING, "1")
+            meta.put(sql, meta.TIDYING, None)
+    for path in whole:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -104,7 +113,7 @@ def changing(workspace: Workspace, wait: float | None = None) -> Iterator[Path]:
             try:
                 yield make_folder(workspace.home / ARCHIVE)
             finally:
-                _tidy(workspace, kept)
+                _tidy(workspace, kept, wait)
                 (workspace.home / UNFINISHED).unlink(missing_ok=True)
         except OSError as error:
             raise from_os_error(error) from error

@@ -16,6 +16,7 @@ STAGED = "staged"  # the model that a switch is embedding with
 KEY_CHECK = "key_check"  # tells the right key from a wrong one
 SEALED_STAMP = "sealed_stamp"
 PRUNED_AT = "pruned_at"
+TIDYING = "tidying"  # set and cleared in one transaction, only so that it writes
 MOVED_OUT = "moved_out"  # memories archived since space was last given back
 UNWATCHED = "unwatched"  # the last memory of schema 1, until the files of its notes are watched
 TRIGGERS_DUE = "triggers_due"  # notes up to this key have not been indexed for actions

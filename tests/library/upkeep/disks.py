@@ -16,7 +16,7 @@ class Disk:
 
     def __init__(self, folder, error=FULL, nth=None, lasting=False):
         self.folder, self.error, self.nth, self.lasting = str(folder), error, nth, lasting
-        self.writes = []  # "sqlite" or "file" for each
+        self.writes = []  # for each, "sqlite", "sync" (SQLite's) or "file"
 
     def fails(self, path, kind):
         if not str(path).startswith(self.folder):
@@ -37,9 +37,9 @@ class _SqliteFile(apsw.VFSFile):
         self._vfs = vfs
         self._path = name.filename() if isinstance(name, apsw.URIFilename) else name
 
-    def _write(self):
+    def _write(self, kind="sqlite"):
         disk = self._vfs.disk
-        if disk and disk.fails(self._path, "sqlite"):
+        if disk and disk.fails(self._path, kind):
             raise apsw.FullError() if disk.error == FULL else apsw.IOError()
 
     def xWrite(self, data, offset):
@@ -47,7 +47,7 @@ class _SqliteFile(apsw.VFSFile):
         super().xWrite(data, offset)
 
     def xSync(self, flags):
-        self._write()  # the real one is left out: no test here cuts the power
+        self._write("sync")  # the real one is left out: no test here cuts the power
 
     def xTruncate(self, size):
         self._write()

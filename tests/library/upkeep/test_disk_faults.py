@@ -123,6 +123,12 @@ def test_a_write_that_fails_is_named_and_loses_nothing(memory, reset, name, kind
         fail_at(memory, reset, name, nth, error, lasting=error == FULL)
 
 
+def test_a_commit_whose_sync_fails_keeps_the_file_that_it_registered(memory, reset):
+    writes = writes_of(memory, "prune")
+    after_the_file = len(writes) - writes[::-1].index("file")
+    fail_at(memory, reset, "prune", writes.index("sync", after_the_file) + 1, FULL, lasting=True)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("error", "lasting"), [(FULL, True), (BROKEN, False)])
 @pytest.mark.parametrize("name", OPERATIONS)
@@ -130,7 +136,7 @@ def test_every_write_that_fails_is_named_and_loses_nothing(memory, reset, name, 
     writes = writes_of(memory, name)
     print(f"{name}: {len(writes)} writes")
     for nth, kind in enumerate(writes, 1):
-        if kind == "file" or nth % STRIDE == 0:
+        if kind != "sqlite" or nth % STRIDE == 0:
             fail_at(memory, reset, name, nth, error, lasting)
 
 
