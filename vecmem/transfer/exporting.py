@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from vecmem.archive.unpacking import read_vectors
+from vecmem.conflicts.settling import is_from_a_write
 from vecmem.core.clock import moment
 from vecmem.core.drafts import draft_of
 from vecmem.core.errors import invalid

@@ -5,7 +5,7 @@ import pytest
 
 from vecmem import Vecmem
 from vecmem.privacy.digests import digest
-from vecmem.store import schema
+from vecmem.store import meta, schema, tombstones
 
 FACT = "Déploiements of OrderService need a review from the platform team."
 FORMS = [FACT.lower(), FACT.upper(), FACT.replace(" ", "  "), FACT.replace(" need", "\n\tneed")]
@@ -50,3 +50,12 @@ def test_a_note_of_the_first_release_is_known_in_another_case_too(home):
     sql.close()
     with Vecmem(home) as memory:
         assert {memory.store(form).id for form in (FACT, *FORMS)} == {"old"}
+
+
+def test_a_tombstone_made_of_the_exact_words_still_holds(memory):
+    memory.store("Lunch is at noon.")
+    with memory._workspace.db.write() as sql:
+        salt = meta.get(sql, meta.SALT)
+        mark = digest(salt, ("text", None, None, FACT))
+        tombstones.add(sql, tombstones.Tombstone(salt, mark, 0, 1e9))
+    assert memory.import_records([{"text": FACT}]).imported == 0

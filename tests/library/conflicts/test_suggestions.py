@@ -72,7 +72,7 @@ def test_an_export_keeps_them_apart_even_one_of_the_first_release(mixed, tmp_pat
     records = list(mixed.export_records())
     for link in (link for record in records for link in record.get("conflicts", ())):
         if not says_which:
-            del link["confirmed"]
+            link.pop("confirmed", None)
     with Vecmem(tmp_path / "other") as other:
         other.import_records(records)
         assert list(states(other).items()) == [(("short", "long"), True), (("old", "new"), False)]
