@@ -1,0 +1,1 @@
+"""Carries changes between stores, through a folder or a PostgreSQL server."""
