@@ -24,12 +24,14 @@ if TYPE_CHECKING:
         Tier,
         Use,
     )
+    from vecmem.curation.undoing import Batch, Undone
     from vecmem.injection.glance import may_have_notes
     from vecmem.injection.hot_context import HotContext
     from vecmem.injection.reasons import Reason
     from vecmem.memories.browsing import Detail, Listing, Stream
     from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
+    from vecmem.memories.selecting import Changed
     from vecmem.recall.answer import Hit, Hits
     from vecmem.recall.exchange import Partner
     from vecmem.recall.scoring import Explanation
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
 __all__ = [
     "CURRENT",
     "Backup",
+    "Batch",
+    "Changed",
     "Checked",
     "Comparison",
     "Config",
@@ -85,6 +89,7 @@ __all__ = [
     "Stream",
     "Switched",
     "Tier",
+    "Undone",
     "Use",
     "Usefulness",
     "Vecmem",
@@ -96,6 +101,8 @@ __all__ = [
 # Each name's module is imported on first use.
 _MODULES = {
     "api.vecmem": "Vecmem",
+    "curation.undoing": "Batch Undone",
+    "memories.selecting": "Changed",
     "upkeep.pruning": "Pruned",
     "upkeep.backups": "Backup",
     "memories.browsing": "Detail Listing Stream",

@@ -23,6 +23,8 @@ COMMANDS = {
     "unlearn": ("storing", _RECALL),
     "keep": ("storing", _TRUE),
     "forget": ("storing", _TRUE),
+    "move": ("curating", _TRUE),
+    "undo": ("curating", _TRUE),
     "supersede": ("conflicts", _TRUE),
     "conflicts": ("conflicts", _TRUE),
     "privacy": ("storing", _TRUE),

@@ -84,6 +84,8 @@ class Remembering(Base):
         speaker: str | None = None,
         history: bool = False,
         private: bool = False,
+        source: str | None = None,
+        batch: int | None = None,
     ) -> Hits:
         """The best matches. Up to three that are `relevant` are credited with a use."""
         from vecmem.recall.answer import recall
@@ -207,6 +209,8 @@ class Remembering(Base):
         speaker: str | None = None,
         history: bool = False,
         private: bool = False,
+        source: str | None = None,
+        batch: int | None = None,
     ) -> Listing:
         """Memories without a query. Listing is not a use."""
         from vecmem.memories.browsing import Selection, list_memories

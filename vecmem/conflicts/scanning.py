@@ -17,9 +17,11 @@ from vecmem.embedding import pending
 from vecmem.judge.judge import Candidate
 from vecmem.judge.lexicon import load_lexicon
 from vecmem.judge.repeats import is_repeat
+from vecmem.memories.journal import record_scan
 from vecmem.recall.scoring import KEYWORD, UNREADABLE_TRUST
-from vecmem.store import chunks, memories
+from vecmem.store import chunks, links, memories
 from vecmem.store.chunks import Chunk
+from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.projects import GLOBAL
 from vecmem.store.scope import Scope
@@ -169,6 +171,10 @@ def repeated(
     return [pair for pair, repeats in found.items() if repeats]
 
 
+def _recorded(sql: Sql) -> set[tuple[int, int]]:
+    return {(c.older, c.newer) for c in links.clashes(sql, open_only=False, private=True)}
+
+
 def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list[str]:
     """Suggest conflicts among all notes, archived ones too. Dismissed ones stay dismissed."""
     notices: list[str] = []
@@ -184,9 +190,10 @@ def scan(workspace: Workspace, progress: Progress | None, private: bool) -> list
         if progress and at % 20 == 19:
             progress("Comparing", at + 1, len(pieces))
     with workspace.db.write() as sql:
-        now = clock.now()
+        now, known = clock.now(), _recorded(sql)
         for pair, reason in found.items():
             current = memories.by_keys(sql, pair)
             if [row.edited_at for row in current] == [rows[key].edited_at for key in pair]:
                 record_clash(sql, current[0], current[1], reason, now, confirmed=False)
+        record_scan(sql, now, _recorded(sql) - known)
     return notices

@@ -94,7 +94,7 @@ class Recogniser:
         given = {name: getattr(record, name) for name in fields.RECORD_FIELDS if name != "project"}
         return digest(self.salt, tuple(f"{k}={v}" for k, v in given.items() if v is not None))
 
-    def bury(self, stored: Row, now: float) -> None:
+    def bury(self, stored: Row, now: float, project: int | None = None) -> None:
         """Leave a tombstone that knows the memory's id, its source and every text that it had."""
         row = self._keys.open(self._sql, stored)
         marks = [digest(self.salt, ("id", row.id))]
@@ -108,8 +108,9 @@ class Recogniser:
         for text in () if row.sealed else (row.text, *(text for _, text in history)):
             mark = digest(self.salt, _saying(text, row.thread, row.speaker))
             marks.append(vault.digest(mark) if vault else mark)
+        project = row.project if project is None else project
         for mark in marks:
-            tombstones.add(self._sql, Tombstone(self.salt, mark, row.project, now))
+            tombstones.add(self._sql, Tombstone(self.salt, mark, project, now))
 
     def was_purged(self, record: Record, project: int) -> bool:
         signs: list[Parts] = [] if record.id is None else [("id", record.id)]

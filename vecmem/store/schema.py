@@ -352,6 +352,14 @@ CREATE TABLE changes (
 _VERSION_3 = """
 ALTER TABLE supersessions ADD took_pin INTEGER NOT NULL DEFAULT 0;  -- `new` was pinned by it
 
+ALTER TABLE batches ADD reach TEXT;  -- what an import watched and read, as JSON: see `Reach`
+-- The projects that a memory was moved out of, so that an import there still knows it.
+CREATE TABLE moves (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    PRIMARY KEY (memory, project)
+) STRICT, WITHOUT ROWID;
+
 -- A warning of `store` has the time at which one of its memories was written. Scans found the rest.
 UPDATE conflicts SET confirmed = EXISTS (
     SELECT 1 FROM memories m WHERE m.key IN (older, newer) AND min(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, NamedTuple
 
 from vecmem.core import clock
@@ -37,13 +38,21 @@ class Scope(NamedTuple):
     retired: bool = False  # True: also those that are gone from the file that they came from
     used_after: float | None = None
     levels: tuple[str, ...] = ()  # those of P0 and P1 that may be seen
-    unsealed: tuple[int, ...] | None = None  # the sealed memories that have the tags and speaker
+    unsealed: tuple[int, ...] | None = None  # the sealed ones with the tags, speaker and source
+    sources: tuple[str, ...] = ()  # any of these, or a file in a folder that is one of these
+    batch: int | None = None  # the import that brought them
+    changed_by: int | None = None  # a batch that is no import
 
     @property
     def filtered(self) -> bool:
         """Whether it may leave out much of a project."""
         dated = self.since is not None or self.until is not None
-        return bool(self.kinds or self.tags or dated or self.thread or self.speaker or self.pinned)
+        chosen = self.sources or self.batch or self.changed_by or self.pinned
+        return bool(self.kinds or self.tags or dated or self.thread or self.speaker or chosen)
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return tuple(source.rstrip("/" + os.sep) + os.sep for source in self.sources)
 
     def where(self) -> tuple[str, dict[str, Any]]:
         """The condition and its named parameters."""
@@ -67,6 +76,7 @@ class Scope(NamedTuple):
                 parts.append(_dated(name, test, at, values))
         for name, test in (
             ("thread", "m.thread ="),
+            ("batch", "m.batch ="),
             ("used_after", "m.last_used_at >"),
         ):
             if getattr(self, name) is not None:
@@ -76,6 +86,10 @@ class Scope(NamedTuple):
             parts.append("m.thread IS NOT NULL" if self.turns else "m.thread IS NULL")
         if self.pinned:
             parts.append("m.pinned")
+        if self.changed_by:
+            parts.append(
+                f"m.key IN (SELECT memory FROM undo_steps WHERE batch = {self.changed_by:d})"
+            )
 
         plain = ["m.sealed IS NULL"]
         if self.speaker is not None:
@@ -87,6 +101,12 @@ class Scope(NamedTuple):
                 "m.tags != '[]' AND EXISTS"
                 f" (SELECT 1 FROM json_each(m.tags) WHERE value = :tag{n} COLLATE NOCASE)"
             )
+        tests = []
+        for n, (source, folder) in enumerate(zip(self.sources, self.folders, strict=True)):
+            values |= {f"source{n}": source, f"folder{n}": folder}
+            tests.append(f"m.source = :source{n} OR instr(m.source, :folder{n}) = 1")
+        if tests:
+            plain.append(f"({' OR '.join(tests)})")
         readable = " AND ".join(plain)
         if self.levels:
             sealed = f"m.privacy IN ({', '.join(repr(str(level)) for level in self.levels)})"

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from vecmem.archive.unpacking import read_vectors
 from vecmem.conflicts.settling import is_from_a_write
+from vecmem.core import clock
 from vecmem.core.clock import moment
 from vecmem.core.drafts import draft_of
 from vecmem.core.errors import invalid
 from vecmem.core.jsonable import dumps
 from vecmem.core.records import CURRENT, TEXT_ROLES, Privacy, ProjectChoice
+from vecmem.memories.browsing import PAGE
+from vecmem.memories.selecting import Selector
 from vecmem.privacy.keyslot import locked_notice
 from vecmem.store import chunks, links, memories, tombstones, uses
 from vecmem.store import projects as project_table
@@ -48,6 +51,7 @@ class Choices(NamedTuple):
     vectors: bool
     share: bool
     include_sensitive: bool
+    selectors: Mapping[str, Any]
 
 
 class Exported(NamedTuple):
@@ -139,6 +143,9 @@ class Records:
     def __init__(self, workspace: Workspace, choices: Choices) -> None:
         self._workspace, self._choices = workspace, choices
         self._counts: Counter[str] = Counter()
+        self._notices: list[str] = []
+        where = {"project": choices.project, "all_projects": choices.project is CURRENT}
+        self._selector = Selector.of((), {**choices.selectors, **where, "private": False})
         self._records = self._read()
 
     def __iter__(self) -> Iterator[Json]:
@@ -160,7 +167,9 @@ class Records:
         ]
         notices += [locked_notice(counts["locked"])] if counts["locked"] else []
         left_out = sum(counts[name] for name in (*reasons, "locked"))
-        return Exported(counts["exported"], path, left_out, counts["masked"], notices)
+        return Exported(
+            counts["exported"], path, left_out, counts["masked"], notices + self._notices
+        )
 
     def _allowed(self, sql: Sql, row: Row) -> Row | None:
         reason = None
@@ -197,6 +206,14 @@ class Records:
                 if choice is CURRENT
                 else projects.for_reading(sql, self._workspace.folder, choice)
             )
+            if self._selector.filters.with_global:
+                wanted.add(project_table.GLOBAL)
+            if self._selector.narrows:
+                keys = sorted(self._selector.keys(sql, self._workspace, clock.now(), self._notices))
+                for start in range(0, len(keys), PAGE):
+                    page = memories.by_keys(sql, keys[start : start + PAGE])
+                    yield from self._page(sql, page, names)
+                return
             for page in memories.pages(sql):
                 yield from self._page(sql, [row for row in page if row.project in wanted], names)
             for salt, mark, key, at in () if self._choices.share else tombstones.every(sql):

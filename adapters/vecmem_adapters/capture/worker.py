@@ -44,7 +44,7 @@ def _is_left_out(memory: Vecmem, job: Job) -> bool:
 
 def _do(memory: Vecmem, job: Job) -> None:
     for items in steps(memory, job):
-        for problem in memory.import_records(items, embed=False).errors[:1]:
+        for problem in memory.import_records(items, embed=False, undoable=False).errors[:1]:
             where = f"{problem.source}, line {problem.line}" if problem.line else problem.source
             failures.record(memory.home, job.host, job.event, f"{problem.error} in {where}")
 

@@ -34,10 +34,12 @@ def _take_in(memory: Vecmem, changes: Changes) -> list[Problem]:
     due = sorted(changes.unread, key=lambda w: (w.project != here, w.project or "", Path(w.path)))
     for project, watches in groupby(due, key=lambda watch: watch.project):
         items = _read(memory, list(watches))
-        problems += memory.import_records(items, project=project, embed=False).errors
+        problems += memory.import_records(
+            items, project=project, embed=False, undoable=False
+        ).errors
     # After the new files, which may be these renamed. A folder's stamp vouches for all in it.
     last = [item for watch in changes.deleted for item in deleted_items(watch)]
-    memory.import_records([*last, *map(Item, changes.listed)], embed=False)
+    memory.import_records([*last, *map(Item, changes.listed)], embed=False, undoable=False)
     return problems
 
 
