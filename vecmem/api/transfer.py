@@ -29,8 +29,12 @@ class Transfer(Base):
         dry_run: bool = False,
         private: bool = False,
         progress: Progress | None = None,
+        undoable: bool = True,
     ) -> Imported:
-        """Add or update records. Bad ones are reported by number, and the good ones kept."""
+        """Add or update records. Bad ones are reported by number, and the good ones kept.
+
+        `undoable=False` is for imports that nobody asked for, which `undo` should pass over.
+        """
         from vecmem.core import fields
         from vecmem.formats.items import Item, record_items
         from vecmem.transfer.importing import import_items
@@ -48,6 +52,7 @@ class Transfer(Base):
             dry_run=dry_run,
             private=private,
             progress=progress,
+            undoable=undoable,
         )
 
     def import_file(
@@ -88,11 +93,13 @@ class Transfer(Base):
         vectors: bool = False,
         share: bool = False,
         include_sensitive: bool = False,
+        **selectors: Any,
     ) -> Records:
-        """Iterate over every memory, or one project's, as `import_records` takes them."""
+        """Iterate over every memory, or those chosen as for `list`, as `import_records` takes them."""
         from vecmem.transfer.exporting import Choices, Records
 
-        return Records(self._workspace, Choices(project, vectors, share, include_sensitive))
+        choices = Choices(project, vectors, share, include_sensitive, selectors)
+        return Records(self._workspace, choices)
 
     def export(
         self,
@@ -102,12 +109,14 @@ class Transfer(Base):
         vectors: bool = False,
         share: bool = False,
         include_sensitive: bool = False,
+        **selectors: Any,
     ) -> Exported:
         """Write `export_records` as JSON Lines, to a path or an open file."""
         from vecmem.transfer.exporting import Choices, export
 
         where = self._path(target) if isinstance(target, str | os.PathLike) else target
-        return export(self._workspace, where, Choices(project, vectors, share, include_sensitive))
+        choices = Choices(project, vectors, share, include_sensitive, selectors)
+        return export(self._workspace, where, choices)
 
     def backup(self, path: PathLike = ".", *, force: bool = False) -> Backup:
         """Write a consistent copy of everything, to a file or under a new name in a folder."""

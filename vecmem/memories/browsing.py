@@ -113,7 +113,7 @@ class Selection:
     forgotten: bool
 
 
-def _matching(
+def matching(
     sql: Sql,
     workspace: Workspace,
     filters: Filters,
@@ -154,7 +154,7 @@ def _limit(chosen: Selection) -> int | None:
 def list_memories(workspace: Workspace, filters: Filters, chosen: Selection) -> Listing:
     limit, now, notices = _limit(chosen), clock.now(), list[str]()
     with workspace.db.read() as sql:
-        _, keys = _matching(sql, workspace, filters, chosen, now, notices)
+        _, keys = matching(sql, workspace, filters, chosen, now, notices)
         listing = Listing(load(sql, workspace, keys[:limit], now, private=filters.private))
     listing.total, listing.notices = len(keys), notices
     return listing
@@ -172,7 +172,7 @@ class Stream:
         limit = _limit(chosen)
         self.notices: list[str] = []
         with workspace.db.read() as sql:
-            self._scope, keys = _matching(sql, workspace, filters, chosen, self._now, self.notices)
+            self._scope, keys = matching(sql, workspace, filters, chosen, self._now, self.notices)
             self._keys, self.total = keys[:limit], len(keys)
             self.projects = memories.projects_of(sql, self._keys)
 

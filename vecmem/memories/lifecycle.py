@@ -14,8 +14,9 @@ from vecmem.core.retention import use_weight
 from vecmem.memories import learning
 from vecmem.memories.memory import Memory, load
 from vecmem.privacy import gate
-from vecmem.store import chunks, memories, meta, uses
+from vecmem.store import chunks, curating, memories, meta, uses
 from vecmem.store import projects as project_table
+from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.workspace import projects
 from vecmem.workspace.workspace import Workspace
@@ -41,7 +42,7 @@ class Credited(list[Memory]):
         self.notices = notices
 
 
-def _try_to_revive(
+def try_to_revive(
     workspace: Workspace, keys: Sequence[int], notices: list[str], *, short_wait: bool = False
 ) -> None:
     try:
@@ -64,7 +65,7 @@ def credit(
     weight = use_weight(layer, workspace.config)
     with workspace.db.write(short_wait=short_wait, durable=not short_wait) as sql:
         credited = [key for key in keys if uses.add(sql, key, now, layer, weight)]
-    _try_to_revive(workspace, credited, notices, short_wait=short_wait)
+    try_to_revive(workspace, credited, notices, short_wait=short_wait)
     return credited
 
 
@@ -120,7 +121,7 @@ def used(
                 uses.add(sql, row.key, now, credit_as, use_weight(credit_as, workspace.config))
     notices: list[str] = []
     if not unhelpful:
-        _try_to_revive(workspace, list(rows), notices)
+        try_to_revive(workspace, list(rows), notices)
     elif unexplained := [quoted(row.id) for row in rows.values() if row.id not in learnt]:
         why = "no recent prompt is known to have brought it"
         why = why if workspace.config.learn_cues else "learn_cues is off"
@@ -161,7 +162,7 @@ def keep(workspace: Workspace, id: str, undo: bool, project: ProjectChoice) -> M
             refuse_if_forgotten(row)
         memories.mark(sql, row.key, pinned=not undo)
     if not undo:
-        _try_to_revive(workspace, [row.key], [])
+        try_to_revive(workspace, [row.key], [])
     return _reloaded(workspace, [row.key])[0]
 
 
@@ -179,20 +180,16 @@ def forget(
     return _reloaded(workspace, [row.key])[0]
 
 
-def purge(
-    workspace: Workspace, id: str, force: bool, project: ProjectChoice, private: bool
-) -> Purged:
-    from vecmem.archive.scrub import try_to_scrub
-    from vecmem.core.drafts import clear_abandoned
+def destroy(sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float) -> list[str]:
+    """Purge stored rows. Gives what `wipe_traces` has to look for once that is committed."""
     from vecmem.memories import traces
     from vecmem.memories.identity import Recogniser
 
-    now, notices = clock.now(), [PURGE_NOTICE]
-    with workspace.db.write() as sql:
-        row = gate.to_change(projects.resolve(sql, workspace.folder, id, project), private)
-        if not force:
-            refuse_if_pinned(row)
-        Recogniser(sql, workspace).bury(row, now)
+    known, telling = Recogniser(sql, workspace), []
+    for row in rows:
+        known.bury(row, now)
+        for project in curating.former_projects(sql, row.key):  # its source still goes there
+            known.bury(row, now, project)
         plain = workspace.keys.open(sql, row)
         texts = [plain.text, *(text for _, text in workspace.keys.history(sql, plain))]
         texts = [text for text in texts if text]  # without the key it has none
@@ -200,10 +197,32 @@ def purge(
         traces.wipe_from_spool(workspace.home, row.thread, texts)
         chunks.remove(sql, chunks.of_memories(sql, [row.key]))
         memories.delete(sql, row.key)
-        meta.request_scrub(sql)
-        name = project_table.names(sql)[row.project]
+        # A copy has an encrypted memory's id in plain, whatever it has of its text.
+        telling += [*texts, row.id] if row.sealed else texts
+    meta.request_scrub(sql)
+    return telling
+
+
+def wipe_traces(workspace: Workspace, telling: Sequence[str], notices: list[str]) -> bool:
+    """False while some remain on disk."""
+    from vecmem.archive.scrub import try_to_scrub
+    from vecmem.core.drafts import clear_abandoned
+    from vecmem.memories import traces
+
     clear_abandoned(workspace.home)
     scrubbed = try_to_scrub(workspace, notices)  # first, since it deletes the copies that it may
-    # A copy has an encrypted memory's id in plain, whatever it has of its text.
-    notices += traces.copies_notice(workspace.home, [*texts, row.id] if row.sealed else texts)
-    return Purged(row.id, name, scrubbed, notices)
+    notices += traces.copies_notice(workspace.home, telling)
+    return scrubbed
+
+
+def purge(
+    workspace: Workspace, id: str, force: bool, project: ProjectChoice, private: bool
+) -> Purged:
+    notices = [PURGE_NOTICE]
+    with workspace.db.write() as sql:
+        row = gate.to_change(projects.resolve(sql, workspace.folder, id, project), private)
+        if not force:
+            refuse_if_pinned(row)
+        telling = destroy(sql, workspace, [row], clock.now())
+        name = project_table.names(sql)[row.project]
+    return Purged(row.id, name, wipe_traces(workspace, telling, notices), notices)

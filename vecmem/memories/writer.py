@@ -20,6 +20,7 @@ from vecmem.text.titles import made_title
 from vecmem.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from vecmem.memories.journal import Journal
     from vecmem.privacy.vault import Vault
 
 BLOCK_NOTICE = "a block of memories that vecmem injected was left out"
@@ -74,6 +75,7 @@ class Writer:
 
     def __init__(self, sql: Sql, workspace: Workspace, now: float, notices: list[str]) -> None:
         self._sql, self._workspace, self._now, self._notices = sql, workspace, now, notices
+        self.journal: Journal | None = None  # set it to make what is written undoable
 
     def _vault(self, row: Row) -> Vault | None:
         if row.privacy not in SEALED:
@@ -122,6 +124,7 @@ class Writer:
             retired_at=_seconds(past.retired_at),
             text=record.text,
             uid=os.urandom(16),
+            batch=self.journal.batch(self._sql) if self.journal else None,
         )
         row = self._placed(row._replace(**columns | _given(record)))
         vault = self._vault(row)
@@ -131,6 +134,8 @@ class Writer:
         for use in past.use_log:
             uses.add(self._sql, row.key, clock.seconds(use.at), use.layer, use.weight)
         self.index(row, record)
+        if self.journal:
+            self.journal.made(row)
         return row
 
     def revise(self, old: Row, record: Record, **columns: Any) -> Row:
@@ -142,7 +147,12 @@ class Writer:
         resealed = (old.privacy in SEALED) != (row.privacy in SEALED)
         revealed = old.privacy == Privacy.P0 and row.privacy != Privacy.P0
         earlier = [(now, old.text)] if edited else []
+        if self.journal:
+            self.journal.before(sql, old)
         if resealed or revealed:
+            from vecmem.memories.journal import empty_worded_steps
+
+            empty_worded_steps(sql, row.key)
             earlier = self._workspace.keys.history(sql, old) + earlier
             memories.clear_revisions(sql, row.key)
         for at, text in earlier:
@@ -164,4 +174,19 @@ class Writer:
         memories.update(sql, self._stored_form(row, vault))
         if resealed or indexing.differ(old, row):
             self.index(row, record, old)
+        if self.journal:
+            self.journal.after(row)
         return row
+
+    def put_back(self, old: Row, row: Row, history: list[tuple[float, str]] | None) -> None:
+        """Make a memory just what it was at the same level, with its history if that is given."""
+        vault = self._vault(row)
+        if history is not None:
+            memories.clear_revisions(self._sql, row.key)
+            for at, text in history:
+                self._add_revision(row.key, at, text, vault)
+        if row.text != old.text:
+            links.clear_clashes(self._sql, row.key)
+        memories.update(self._sql, self._stored_form(row, vault))
+        if indexing.differ(old, row):
+            self.index(row, None, old)

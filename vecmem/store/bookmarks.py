@@ -16,6 +16,10 @@ def put(sql: Sql, source: str, state: str) -> None:
     sql.execute("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)", (_storable(source), state))
 
 
+def remove(sql: Sql, source: str) -> None:
+    sql.execute("DELETE FROM bookmarks WHERE source = ?", (_storable(source),))
+
+
 def _storable(source: str) -> str:
     """A file's name need not be valid Unicode."""
     return source.encode(errors="backslashreplace").decode()

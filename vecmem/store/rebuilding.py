@@ -26,6 +26,7 @@ _REPLACEABLE = {
     "shown": (),
     "staged_vectors": (),
     "triggers": (),
+    "undo_steps": (),
     "vectors": (),
 }
 

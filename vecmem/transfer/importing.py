@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -17,7 +18,8 @@ from vecmem.embedding import pending
 from vecmem.formats.items import Bookmark, Item, Marker, NoNotes, NoteFile, Unwatch, source_of
 from vecmem.memories import masking
 from vecmem.memories import writer as writing
-from vecmem.store import bookmarks, links, memories, tombstones, watches
+from vecmem.memories.journal import Action, Journal, Reach
+from vecmem.store import batches, bookmarks, curating, links, memories, tombstones, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -51,7 +53,8 @@ class Imported:
 
     `sources` gives the count for each file, and in a dry run `preview` has the first few texts.
     `retired` notes were found gone from their files, which `retired_from` names. `restored` ones,
-    which count as updated, were found in a file again.
+    which count as updated, were found in a file again. `batch` is what selectors and `undo` know
+    the import by, if it changed anything.
     """
 
     imported: int
@@ -68,6 +71,7 @@ class Imported:
     retired: int = 0
     retired_from: dict[str, int] = field(default_factory=dict)
     restored: int = 0
+    batch: int | None = None
 
     @property
     def ok(self) -> bool:
@@ -75,7 +79,7 @@ class Imported:
 
 
 def _unpacked(items: Iterable[Item]) -> Iterator[Item]:
-    """A file stands before its notes and again after them, so that a batch may end among them."""
+    """A file stands before its notes and again after them, so that a transaction may end among them."""
     for item in items:
         yield item
         if isinstance(item.content, NoteFile):
@@ -83,25 +87,35 @@ def _unpacked(items: Iterable[Item]) -> Iterator[Item]:
             yield item
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
+def _portions(items: Iterable[Item]) -> Iterator[list[Item]]:
+    portion: list[Item] = []
     size = 0
     for item in items:
-        batch.append(item)
+        portion.append(item)
         size += len(item.content.text) if isinstance(item.content, Record) else 0
-        if len(batch) >= BATCH_RECORDS or size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+        if len(portion) >= BATCH_RECORDS or size >= BATCH_CHARACTERS:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion
 
 
 class _Import:
     def __init__(
-        self, workspace: Workspace, project: ProjectChoice, dry_run: bool, private: bool
+        self,
+        workspace: Workspace,
+        project: ProjectChoice,
+        dry_run: bool,
+        private: bool,
+        undoable: bool,
     ) -> None:
         self._workspace, self._default_project, self._dry_run = workspace, project, dry_run
         self._now, self._private = clock.now(), private
+        self.journal = (
+            Journal(workspace, Action.IMPORT, self._now) if undoable and not dry_run else None
+        )
+        self._reach, self._saved_reach = Reach(), ""
+        self._roots: set[tuple[str, int]] | None = None  # those that are watched
         self.counts: Counter[str] = Counter()
         self.sources: Counter[str] = Counter()
         self.errors: list[Problem] = []
@@ -123,10 +137,11 @@ class _Import:
             self._projects[choice] = projects.for_writing(sql, self._workspace.folder, choice)
         return self._projects[choice]
 
-    def add(self, sql: Sql, batch: list[Item]) -> None:
+    def add(self, sql: Sql, portion: list[Item]) -> None:
         merger = Merger(sql, self._workspace, self._now, self.notices, self._private)
-        self._projects.clear()  # a dry run has undone the last batch's
-        for content, source, line in batch:
+        merger.writer.journal = self.journal
+        self._projects.clear()  # a dry run has undone the last portion's
+        for content, source, line in portion:
             if source != self._seen.name:
                 self._seen = Seen(source)
             if isinstance(content, Record):
@@ -140,12 +155,13 @@ class _Import:
                 # Without its bookmark a source is only read again.
                 if not any(map(secret_in_name, content)):
                     bookmarks.put(sql, *content)
+                    self._reach.bookmarks.append(content.key)
             elif isinstance(content, NoteFile | NoNotes):
                 self._file(merger, content)
             elif isinstance(content, Watch):
                 self._watch(merger, content)
             elif isinstance(content, Unwatch):
-                watches.remove(sql, content.watch.path, self._project(sql, content.watch.project))
+                self._unwatch(sql, content.watch)
             elif isinstance(content, str):
                 self.notices.append(f"{source}: {content}" if source else content)
             elif isinstance(content, VecmemError):
@@ -154,6 +170,27 @@ class _Import:
                     self.errors.append(
                         Problem(source, line, content.code, content.message, content.hint)
                     )
+
+    def save(self, sql: Sql) -> None:
+        """What it takes to undo the records of this transaction is committed with them."""
+        if self.journal:
+            self.journal.save(sql)
+            if self.journal.saved and self._saved_reach != (reach := self._reach.encoded()):
+                batches.set_reach(sql, self.journal.saved, reach)
+                self._saved_reach = reach
+
+    def _note_root(self, sql: Sql, root: str, project: int) -> None:
+        if self._roots is None:
+            self._roots = curating.watched_roots(sql)
+        if (root, project) not in self._roots:
+            self._roots.add((root, project))
+            self._reach.roots.append((root, project))
+
+    def _unwatch(self, sql: Sql, watch: Watch) -> None:
+        project = self._project(sql, watch.project)
+        watches.remove(sql, watch.path, project)
+        if not (watch.is_folder or os.path.exists(watch.path)):
+            self._reach.lost.append((list(watch._replace(project=None)), project))
 
     def _file(self, merger: Merger, file: NoteFile | NoNotes) -> None:
         if isinstance(file, NoNotes):
@@ -173,6 +210,8 @@ class _Import:
             )
             return
         project = self._project(sql, watch.project)
+        if self.journal:
+            self._note_root(sql, watch.root, project)
         watches.put(sql, watch, project, source)
         if (placed := self._placed.pop(source, None)) is not None:
             before = watches.place(sql, watch.path, project, placed)
@@ -246,8 +285,8 @@ class _Import:
                 restore_clash(sql, older, row, link, at)
 
 
-def _brings_vectors(batch: list[Item]) -> bool:
-    return any(isinstance(item.content, Record) and item.content.vectors for item in batch)
+def _brings_vectors(portion: list[Item]) -> bool:
+    return any(isinstance(item.content, Record) and item.content.vectors for item in portion)
 
 
 def import_items(
@@ -259,14 +298,16 @@ def import_items(
     dry_run: bool,
     private: bool,
     progress: Progress | None,
+    undoable: bool = True,
 ) -> Imported:
-    run, read = _Import(workspace, project, dry_run, private), 0
-    for batch in _batches(_unpacked(items)):
-        if _brings_vectors(batch) and not dry_run:
+    run, read = _Import(workspace, project, dry_run, private, undoable), 0
+    for portion in _portions(_unpacked(items)):
+        if _brings_vectors(portion) and not dry_run:
             workspace.model([])  # a new store has no active model to compare theirs with yet
         with workspace.db.write(keep=not dry_run) as sql:
-            run.add(sql, batch)
-        read += len(batch)
+            run.add(sql, portion)
+            run.save(sql)
+        read += len(portion)
         if progress:
             progress("Reading", read, None)
     if not dry_run:
@@ -293,4 +334,5 @@ def import_items(
         retired=len(run.files.retired),
         retired_from=dict(Counter(run.files.retired.values())),
         restored=run.files.restored,
+        batch=run.journal.saved if run.journal else None,
     )

@@ -10,6 +10,7 @@ from vecmem.core.records import SEALED, Record
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, as_worded, forms, has_own_id
 from vecmem.privacy import gate
+from vecmem.store import curating
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.transfer.given import Given
@@ -63,6 +64,7 @@ class Merger:
         self.sql, self._keys = sql, workspace.keys
         self.known = Recogniser(sql, workspace, private=private)
         self._private, self._notices = private, notices
+        self._destinations: dict[int, list[int]] = {}
         self.writer = writing.Writer(sql, workspace, now, notices)
 
     def may_change(self, row: Row) -> bool:
@@ -79,6 +81,8 @@ class Merger:
         if self.known.was_purged(record, project):
             return "skipped", None
         row, named = self.known.for_import(record, project, seen.claimed)
+        if row is None:
+            row, named = self._moved_away(record, project, seen)
         thread = project, record.thread or ""
         if row is None:
             after = seen.positions.get(thread)
@@ -96,6 +100,16 @@ class Merger:
             if not has_own_id(record):
                 seen.claimed.add(row.key)
         return outcome, row
+
+    def _moved_away(self, record: Record, project: int, seen: Seen) -> tuple[Row | None, bool]:
+        """A memory that was moved to another project is still its source's."""
+        if project not in self._destinations:
+            self._destinations[project] = curating.destinations(self.sql, project)
+        for other in self._destinations[project]:
+            row, named = self.known.for_import(record, other, seen.claimed)
+            if row and row.imported and curating.has_left(self.sql, row.key, project):
+                return row, named
+        return None, False
 
     def _is_outdated(self, row: Row, record: Record) -> bool:
         """Whether it is an export from before the memory last changed."""

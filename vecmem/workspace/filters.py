@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 from vecmem.core import fields
-from vecmem.core.errors import invalid
+from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.records import CURRENT, Kind, ProjectChoice
 from vecmem.store.database import Sql
 from vecmem.store.projects import GLOBAL
@@ -31,10 +32,12 @@ class Filters(NamedTuple):
     speaker: str | None = None
     history: bool = False
     private: bool = False
+    source: str | None = None
+    batch: int | None = None
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Filters:
-        return cls(**{name: arguments[name] for name in cls._fields})
+        return cls(**{name: arguments[name] for name in cls._fields if name in arguments})
 
 
 def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
@@ -49,11 +52,35 @@ def _dates(filters: Filters, now: float) -> tuple[float | None, float | None]:
     return since, until
 
 
+def _sources(workspace: Workspace, source: str | None) -> tuple[str, ...]:
+    """As it was typed, and as the path that an import from this folder would have recorded."""
+    if source is None:
+        return ()
+    from vecmem.formats.items import source_of
+
+    typed = fields.source("source", source)
+    path = os.path.join(workspace.folder, os.path.expanduser(typed))
+    paths = map(source_of, (os.path.normpath(path), os.path.realpath(path)))
+    return tuple(dict.fromkeys((typed, *paths)))
+
+
+def _of_batch(sql: Sql, scope: Scope, batch: int) -> Scope:
+    from vecmem.store import batches
+
+    found = batches.get(sql, fields.whole("batch", batch, 1))
+    if found is None:
+        raise VecmemError("not_found", f"batch {batch} does not exist", "see `vecmem undo --list`")
+    if found.kind == "import":
+        return scope._replace(batch=found.key)
+    return scope._replace(changed_by=found.key)
+
+
 def to_scope(
     sql: Sql, workspace: Workspace, filters: Filters, now: float, notices: list[str]
 ) -> Scope:
     keys = None
-    if not filters.all_projects:
+    # One import may fill many projects, and its batch means all of it.
+    if not (filters.all_projects or (filters.batch is not None and filters.project is CURRENT)):
         keys = projects.for_reading(sql, workspace.folder, filters.project)
         keys += (GLOBAL,) if filters.with_global and GLOBAL not in keys else ()
         if filters.project is CURRENT:
@@ -70,5 +97,8 @@ def to_scope(
         speaker=None if filters.speaker is None else fields.name("speaker", filters.speaker),
         superseded=filters.history,
         retired=filters.history,
+        sources=_sources(workspace, filters.source),
     )
+    if filters.batch is not None:
+        scope = _of_batch(sql, scope, filters.batch)
     return visible(sql, workspace, scope, notices, private=filters.private)

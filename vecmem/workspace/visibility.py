@@ -35,7 +35,7 @@ def visible(
         notices.append(locked_notice(memories.sealed_count(sql)))
         return scope
     scope = scope._replace(levels=gate.sealed_levels(private))
-    if not scope.tags and scope.speaker is None:
+    if not (scope.tags or scope.sources) and scope.speaker is None:
         return scope
     tags, speaker = {tag.casefold() for tag in scope.tags}, (scope.speaker or "").casefold()
     passing = (
@@ -43,5 +43,6 @@ def visible(
         for row in map(vault.open, memories.sealed_rows(sql))
         if tags <= {tag.casefold() for tag in row.tag_list}
         and speaker in ("", (row.speaker or "").casefold())
+        and (row.source in scope.sources or (row.source or "").startswith(scope.folders or ""))
     )
     return scope._replace(unsealed=tuple(passing))

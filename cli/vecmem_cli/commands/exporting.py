@@ -4,7 +4,8 @@ import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from vecmem.core.home import expanded
-from vecmem_cli.options import WHERE, where
+from vecmem_cli import options
+from vecmem_cli.selecting import SELECTORS
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import changes
@@ -33,7 +34,7 @@ def _markdown(shell: Shell, folder: str | None, choices: dict[str, Any]) -> Repl
     return Reply(data, lambda screen: screen.line(said), done.notices)
 
 
-@takes(WHERE)
+@takes({name: option for name, option in SELECTORS.items() if name != "private"})
 def export(
     shell: Shell,
     *,
@@ -46,17 +47,20 @@ def export(
         bool, Option("For other people: mask P2, and leave out history and what is forgotten.")
     ],
     include_sensitive: Annotated[bool, Option("Include P1 memories, decrypted. P0 never leaves.")],
-    **place: Any,
+    **given: Any,
 ) -> Reply:
     """Write every memory as JSON Lines, for `import` or for other tools.
+
+    With a selector it writes only what `list --all-projects` would show.
 
     Examples:
       vecmem export memories.jsonl
       vecmem export team.jsonl --project api --share
+      vecmem export deploys.jsonl --tag deploy --since 30d
       vecmem export logs --format markdown
     """
     choices: dict[str, Any] = {
-        "project": where(**place),
+        **options.filters(**given),
         "vectors": vectors,
         "share": share,
         "include_sensitive": include_sensitive,

@@ -4,10 +4,11 @@ import sys
 from typing import Annotated, Any
 
 from vecmem.core.jsonable import to_json
-from vecmem.core.records import Layer, Tier
+from vecmem.core.records import Layer
 from vecmem_cli import options
 from vecmem_cli.options import FILTERS, WHERE, Id
 from vecmem_cli.screen import Screen
+from vecmem_cli.selecting import SELECTORS
 from vecmem_cli.shell import Reply, Shell
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import memories
@@ -81,15 +82,12 @@ def show(shell: Shell, *, id: Id, private: options.Private, **place: Any) -> Rep
     return Reply(memory, lambda screen: detail(screen, memory))
 
 
-@takes(FILTERS)
+@takes(SELECTORS)
 def list_(
     shell: Shell,
     *,
     sort: Annotated[str, Option("The order.", "ORDER", _SORTS)] = "newest",
     limit: Annotated[int | None, Option("How many; otherwise all, or 50 on a terminal.", "N")],
-    tier: Annotated[str | None, Option("Only this tier.", "TIER", tuple(Tier))],
-    pinned: Annotated[bool, Option("Only pinned memories.")],
-    forgotten: Annotated[bool, Option("Only forgotten memories.")],
     **given: Any,
 ) -> Reply:
     """List the memories of this project and the global ones.
@@ -97,14 +95,12 @@ def list_(
     Examples:
       vecmem list
       vecmem list --tier cold --sort retention
+      vecmem list --source docs/
       vecmem list --all-projects --tag deploy --json
     """
     found = shell.memory.stream(
         sort=sort,
         limit=_SCREENFUL if limit is None and shell.for_a_person else limit,
-        tier=tier,
-        pinned=pinned,
-        forgotten=forgotten,
         **options.filters(**given),
     )
     # Written here and not in the reply, since the store has to be open until the last is read.

@@ -1,13 +1,16 @@
 """store, used, keep, forget, privacy."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from vecmem.core.records import Kind, Layer, Privacy
 from vecmem_cli import options
 from vecmem_cli.options import WHERE, Id, Tags, where
+from vecmem_cli.selecting import CONFIRMING, SELECTORS, Ids, change_many, is_just_one
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option, takes
 from vecmem_cli.views import changes, injection
+from vecmem_cli.views.curating import Verbs
 
 _FIELDS = {
     "title": Annotated[
@@ -145,53 +148,62 @@ def unlearn(
     return Reply({"id": id, "removed": gone}, lambda screen: injection.unlearnt(screen, gone))
 
 
-@takes(WHERE)
+@takes(SELECTORS, CONFIRMING)
 def keep(
-    shell: Shell, *, id: Id, undo: Annotated[bool, Option("Unpin it.")], **place: Any
+    shell: Shell, *, ids: Ids, undo: Annotated[bool, Option("Unpin them.")], **given: Any
 ) -> Reply:
-    """Pin a memory, so that it never goes cold.
+    """Pin memories, so that they never go cold.
 
     Examples:
       vecmem keep staging-port
       vecmem keep staging-port --undo
+      vecmem keep --tag runbook --yes
     """
-    memory = shell.memory.keep(id, undo=undo, project=where(**place))
-    return Reply(
-        memory, lambda screen: changes.changed(screen, "Unpinned" if undo else "Pinned", memory)
-    )
+    verbs = Verbs("Unpin", "Unpinned") if undo else Verbs("Pin", "Pinned")
+    if not (ids and is_just_one(ids, given)):
+        return change_many(shell, partial(shell.memory.keep_many, undo=undo), ids, given, verbs)
+    project = where(project=given["project"], global_=given["global_"])
+    memory = shell.memory.keep(ids[0], undo=undo, project=project)
+    return Reply(memory, lambda screen: changes.changed(screen, verbs.did, memory))
 
 
-@takes(WHERE)
+@takes(SELECTORS, CONFIRMING)
 def forget(
     shell: Shell,
     *,
-    id: Id,
-    undo: Annotated[bool, Option("Bring it back.")],
-    purge: Annotated[bool, Option("Destroy it and its history. This cannot be undone.")],
-    force: Annotated[bool, Option("Even if it is pinned.")],
-    private: options.Private,
-    **place: Any,
+    ids: Ids,
+    undo: Annotated[bool, Option("Bring them back.")],
+    purge: Annotated[bool, Option("Destroy them and their history. This cannot be undone.")],
+    force: Annotated[bool, Option("Even those that are pinned.")],
+    **given: Any,
 ) -> Reply:
-    """Hide a memory from recall, or destroy it.
+    """Hide memories from recall, or destroy them.
 
     Examples:
       vecmem forget staging-port
       vecmem forget staging-port --undo
       vecmem forget leaked-note --purge
+      vecmem forget --source old-docs/ --dry-run
     """
     if purge and undo:
         raise usage("a purge cannot be undone", "give --purge or --undo")
+    if not (ids and is_just_one(ids, given)):
+        method = partial(shell.memory.forget_many, undo=undo, force=force)
+        verbs = Verbs("Bring back", "Brought back") if undo else Verbs("Forget", "Forgot")
+        if purge:
+            method = partial(shell.memory.purge_many, force=force)
+            verbs = Verbs("Purge", "Purged", undoable=False)
+        return change_many(shell, method, ids, given, verbs)
+    project, private = where(project=given["project"], global_=given["global_"]), given["private"]
     if purge:
-        gone = shell.memory.purge(id, force=force, project=where(**place), private=private)
+        gone = shell.memory.purge(ids[0], force=force, project=project, private=private)
         data = gone._asdict() | {"purged": True}
         return Reply(
             data,
             lambda screen: changes.headline(screen, "Purged", gone.id, gone.project),
             gone.notices,
         )
-    memory = shell.memory.forget(
-        id, undo=undo, force=force, project=where(**place), private=private
-    )
+    memory = shell.memory.forget(ids[0], undo=undo, force=force, project=project, private=private)
     return Reply(memory, lambda screen: changes.forgotten(screen, memory))
 
 

@@ -65,3 +65,7 @@ def imported(screen: Screen, result: Imported, reading: Reading) -> None:
             " (kept, but no longer recalled), gone from:",
         )
         _sources(screen, result.retired_from)
+    if result.batch:
+        screen.line(
+            (f"That was batch {result.batch}. Undo with: vecmem undo {result.batch}", "dim")
+        )

@@ -1,0 +1,101 @@
+"""Changes to many memories, and their undoing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from vecmem.text.safe import one_line
+from vecmem_cli.screen import Part, Screen
+from vecmem_cli.views.words import age, counted
+
+if TYPE_CHECKING:
+    from vecmem import Batch, Changed, Undone
+
+_KEPT_SHOWN = 10
+
+
+class Verbs(NamedTuple):
+    """How a change is spoken of: "Move", "Moved", " to project api"."""
+
+    do: str
+    did: str
+    where: str = ""
+    undoable: bool = True
+
+
+def _preview(screen: Screen, result: Changed) -> None:
+    rows: list[list[Part]] = [
+        [(memory.id, "cyan"), (memory.project or "global", "dim"), one_line(memory.title, 200)]
+        for memory in result.preview
+    ]
+    if rows:
+        screen.table(["", "", ""], rows)
+    if more := result.count - len(rows):
+        screen.line((f"… and {more:,} more", "dim"))
+
+
+def plan(screen: Screen, result: Changed) -> None:
+    _preview(screen, result)
+    for notice in result.notices:
+        screen.labelled("note:", "yellow", notice)
+
+
+def changed(screen: Screen, result: Changed, verbs: Verbs) -> None:
+    if result.dry_run:
+        _preview(screen, result)
+    verb = f"Would {verbs.do.lower()}" if result.dry_run else verbs.did
+    screen.line(
+        (f"{verb} {counted(result.count, 'memory')}", "green" if result.count else "yellow"),
+        verbs.where,
+        f", and {'leave' if result.dry_run else 'left'} {result.skipped:,} unchanged"
+        if result.skipped
+        else "",
+        "." if result.count or result.skipped else ": none matches.",
+    )
+    if result.batch:
+        screen.line((f"Undo with: vecmem undo {result.batch}", "dim"))
+
+
+def _action(batch: Batch | Undone) -> str:
+    return batch.action.replace("_", " ")
+
+
+def batches(screen: Screen, found: Sequence[Batch]) -> None:
+    if not found:
+        screen.line("There is nothing to undo.")
+        return
+    rows: list[list[Part]] = [
+        [
+            (str(batch.batch), "bold cyan"),
+            (age(batch.at), "dim"),
+            _action(batch),
+            f"{batch.count:,}",
+            one_line(batch.about, 200),
+        ]
+        for batch in found
+    ]
+    screen.table(["batch", "when", "change", "memories", "about"], rows)
+
+
+def undone(screen: Screen, result: Undone) -> None:
+    tense = 1 if result.dry_run else 0
+    screen.line(
+        (f"{('Undid', 'Would undo')[tense]} batch {result.batch}", "green"),
+        f" ({_action(result)}, {age(result.at)}): {one_line(result.about, 200)}",
+        hang=2,
+    )
+    if result.removed:
+        verb = ("Removed", "Would remove")[tense]
+        screen.line(f"{verb} {counted(result.removed, 'memory')} that it brought.")
+    if others := result.count - result.removed:
+        what = "the findings on " if result.action == "scan" else ""
+        verbs = ("Withdrew", "Would withdraw") if what else ("Put back", "Would put back")
+        screen.line(f"{verbs[tense]} {what}{counted(others, 'memory')}.")
+    if result.kept:
+        more = ", …" if result.kept > _KEPT_SHOWN else ""
+        screen.line(
+            (f"{('Left', 'Would leave')[tense]} {result.kept:,} that changed since", "yellow"),
+            f": {', '.join(map(one_line, result.kept_ids[:_KEPT_SHOWN]))}{more}",
+            hang=2,
+        )

@@ -1,0 +1,1 @@
+"""Put the store right: change many memories at once, edit, merge, and undo."""
