@@ -29,14 +29,17 @@ if TYPE_CHECKING:
     from vecmem.injection.hot_context import HotContext
     from vecmem.injection.reasons import Reason
     from vecmem.memories.browsing import Detail, Listing, Stream
+    from vecmem.memories.conversations import Thread, Threads, Transcript
     from vecmem.memories.lifecycle import Credited, Purged
     from vecmem.memories.memory import Memory
     from vecmem.memories.selecting import Changed
+    from vecmem.memories.told import Injected, Injection, Injections
     from vecmem.recall.answer import Hit, Hits
     from vecmem.recall.exchange import Partner
     from vecmem.recall.scoring import Explanation
     from vecmem.remember.handoffs import Handoff
     from vecmem.remember.storing import Reclassified, Stored
+    from vecmem.store.monitor import Monitor
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported, Problem
     from vecmem.upkeep.backups import Backup
@@ -67,12 +70,16 @@ __all__ = [
     "Hits",
     "HotContext",
     "Imported",
+    "Injected",
+    "Injection",
+    "Injections",
     "Kind",
     "Layer",
     "LearntCue",
     "Listing",
     "Memory",
     "ModelEntry",
+    "Monitor",
     "Partner",
     "Place",
     "Privacy",
@@ -88,7 +95,10 @@ __all__ = [
     "Stored",
     "Stream",
     "Switched",
+    "Thread",
+    "Threads",
     "Tier",
+    "Transcript",
     "Undone",
     "Use",
     "Usefulness",
@@ -117,6 +127,9 @@ _MODULES = {
     "core.errors": "VecmemError",
     "memories.lifecycle": "Credited Purged",
     "injection.reasons": "Reason",
+    "memories.conversations": "Thread Threads Transcript",
+    "memories.told": "Injected Injection Injections",
+    "store.monitor": "Monitor",
     "memories.memory": "Memory",
     "upkeep.models": "ModelEntry Switched",
     "workspace.managing": "Project",

@@ -130,16 +130,26 @@ class Remembering(Base):
         project: ProjectChoice = CURRENT,
         unhelpful: bool = False,
         session: str | None = None,
+        injection: int | None = None,
     ) -> Credited:
         """Credit exactly these memories with one use each, or none if an id is wrong.
 
         The prompt that last brought each, in `session` if one is named, becomes a learnt cue.
         `unhelpful` credits nothing, and teaches that the memory did not belong with that prompt.
+        `injection` names the prompt by its number in `injections`.
         """
         from vecmem.memories.lifecycle import used
 
         named = [ids] if isinstance(ids, str) else ids
-        return used(self._workspace, named, layer, project, unhelpful=unhelpful, session=session)
+        return used(
+            self._workspace,
+            named,
+            layer,
+            project,
+            unhelpful=unhelpful,
+            session=session,
+            injection=injection,
+        )
 
     def unlearn(
         self, id: str, cue: str | None = None, *, project: ProjectChoice = CURRENT

@@ -103,7 +103,9 @@ def used(
     *,
     unhelpful: bool,
     session: str | None,
+    injection: int | None = None,
 ) -> Credited:
+    injection = None if injection is None else fields.whole("injection", injection, 1)
     credit_as, now = fields.choice("layer", layer, Layer), clock.now()
     session = fields.name("session", session) if session else None
     if not ids:
@@ -115,7 +117,9 @@ def used(
         for row in rows.values():
             refuse_if_forgotten(row)
             cues = workspace.config.learn_cues
-            if prompt := learning.learn(sql, row, outcome, session, now, cues=cues):
+            if prompt := learning.learn(
+                sql, row, outcome, session, now, cues=cues, injection=injection
+            ):
                 learnt[row.id] = prompt
             if not unhelpful:
                 uses.add(sql, row.key, now, credit_as, use_weight(credit_as, workspace.config))

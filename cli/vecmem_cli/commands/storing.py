@@ -108,6 +108,9 @@ def used(
     layer: Annotated[str, Option("How they were used.", "LAYER", tuple(Layer))] = "implicit",
     unhelpful: Annotated[bool, Option("They did not belong with the prompt that brought them.")],
     session: Annotated[str | None, Option("The conversation; otherwise the latest.", "ID")],
+    block: Annotated[
+        int | None, Option("The block, by its number in `injections`.", "N", flags=("--injection",))
+    ],
     **place: Any,
 ) -> Reply:
     """Credit memories that were used, so that they stay warm and come for such prompts again.
@@ -118,7 +121,12 @@ def used(
       vecmem used release-train --unhelpful
     """
     found = shell.memory.used(
-        ids, layer, project=where(**place), unhelpful=unhelpful, session=session
+        ids,
+        layer,
+        project=where(**place),
+        unhelpful=unhelpful,
+        session=session,
+        injection=block,
     )
     data = {
         "layer": layer.lower(),

@@ -81,6 +81,11 @@ def status_after_guesses(memory):
     return memory.status()
 
 
+def monitored(memory):
+    with memory.monitor() as monitor:
+        return monitor.changed()
+
+
 def pruned_once(memory):
     stop, runs = Event(), []
     memory.run_pruner(stop, lambda run: (runs.append(run.ids), stop.set()))
@@ -125,6 +130,10 @@ METHODS = {
     **each("list", (EVERY,), ({"tags": "vorpal"},), ({"thread": "t"},), ({"forgotten": True},)),
     **each("stream", (EVERY,), ({"tags": "vorpal"},)),
     **each("used", ("secret",), ("secret", {"unhelpful": True})),
+    **each("threads", (), ({"speaker": "Jubjub"},), ({"tags": "vorpal"},)),
+    **each("thread", ("t",), ("asked",)),
+    "injections": [lambda memory: (status_after_guesses(memory), memory.injections())],
+    "monitor": [monitored],
     **each("unlearn", ("secret",), ("lunch", "is the door code 48213")),
     **each("keep", ("secret", {"undo": True}), ("rival",)),
     **each("forget", ("secret",), ("secret", {"force": True}), ("secret", {"undo": True})),
