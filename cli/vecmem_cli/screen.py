@@ -81,6 +81,15 @@ class Screen:
             wrapped.pad_left(indent + (hang if number else 0))
             self._console.print(wrapped, soft_wrap=True)
 
+    def clipped(self, *parts: Part, indent: int = 0) -> None:
+        """One line, which a terminal cuts at its edge."""
+        if self._console is None:
+            self.line(*parts, indent=indent)
+            return
+        shown = _styled(" " * indent, *map(_unbroken, parts))
+        shown.truncate(self.width, overflow="ellipsis")
+        self._console.print(shown, soft_wrap=True)
+
     def gap(self) -> None:
         if self.fancy:
             print(file=self._stream)

@@ -15,7 +15,7 @@ HOSTILE = (
 def test_matching_words_are_highlighted_beside_id_age_and_score(notes):
     output = on_terminal("recall", "nightly backups", "--limit", "1")
     assert re.search(r"\x1b\[[0-9;]+mbackups\x1b\[0m", output)
-    assert re.match(r"● db-backups · score \d\.\d\d · just now", unstyled(output))
+    assert re.match(r"● Nightly [^·]+\n  db-backups · score \d\.\d\d · just now", unstyled(output))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from vecmem.core.clock import DAY
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import Outcome
 from vecmem.memories import indexing
 from vecmem.store import injections, memories
@@ -64,10 +65,21 @@ def is_news(last: injections.Brought, outcome: Outcome) -> bool:
 
 
 def learn(
-    sql: Sql, row: Row, outcome: Outcome, session: str | None, now: float, *, cues: bool
+    sql: Sql,
+    row: Row,
+    outcome: Outcome,
+    session: str | None,
+    now: float,
+    *,
+    cues: bool,
+    injection: int | None = None,
 ) -> str | None:
     """Log what became of a memory. Gives the prompt that it has learnt from, if any."""
-    last = brought(sql, row.key, session, now)
+    if injection is None:
+        last = brought(sql, row.key, session, now)
+    elif not (last := injections.in_block(sql, row.key, injection)):
+        message = f"injection {injection} did not bring {quoted(row.id)}"
+        raise VecmemError("not_found", message, "see `vecmem injections`")
     if last is None:
         return None
     prompt = last.prompt if cues and not row.sealed else None

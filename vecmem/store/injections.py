@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vecmem.core.clock import DAY
 from vecmem.core.records import Occasion, Outcome
-from vecmem.store.database import Sql, column, rows
+from vecmem.store.database import Sql, column, keys_json, rows
+from vecmem.store.scope import Scope
 
 KEPT_DAYS, PROMPT_KEPT_DAYS = 30, 7
 
@@ -45,6 +48,41 @@ def add(sql: Sql, entry: Injection, memories: Iterable[tuple[int, bool, float | 
         "INSERT INTO injected SELECT key, ?1, ?3, ?4, NULL FROM memories WHERE key = ?2",
         [(injection, *memory) for memory in memories],
     )
+
+
+class Logged(NamedTuple):
+    """One memory of one block."""
+
+    injection: int
+    at: float
+    session: str | None
+    project: int
+    occasion: str
+    prompt: str | None
+    memory: int
+    shown: int
+    probability: float | None
+    outcome: str | None
+
+
+def logged(sql: Sql, scope: Scope, session: str | None) -> list[Logged]:
+    """The latest block first. The scope's projects and times are those of the blocks."""
+    query = """SELECT i.key, i.at, i.session, i.project, i.occasion, i.prompt,
+            d.memory, d.shown, d.probability, d.outcome
+        FROM injections i JOIN injected d ON d.injection = i.key JOIN memories m ON m.key = d.memory
+        WHERE i.at >= ?1 AND (?2 IS NULL OR i.at <= ?2) AND (?3 IS NULL OR i.session = ?3)
+            AND (?4 IS NULL OR i.project IN (SELECT value FROM json_each(?4)))
+            AND (m.sealed IS NULL OR m.privacy IN (SELECT value FROM json_each(?5)))
+        ORDER BY i.at DESC, i.key DESC, d.shown DESC, d.probability DESC, d.memory"""
+    projects = None if scope.projects is None else keys_json(scope.projects)
+    values = scope.since or 0, scope.until, session, projects, json.dumps(scope.levels)
+    return [Logged._make(row) for row in rows(sql, query, values)]
+
+
+def in_block(sql: Sql, memory: int, injection: int) -> Brought | None:
+    query = """SELECT i.key, i.prompt, d.outcome FROM injected d JOIN injections i ON i.key = d.injection
+        WHERE d.memory = ? AND d.injection = ?"""
+    return next((Brought(*row) for row in rows(sql, query, (memory, injection))), None)
 
 
 def last_of(sql: Sql, memory: int, since: float, session: str | None) -> Brought | None:

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vecmem.core.records import SEALED, Privacy
-from vecmem.text.outline import TRAIL
+from vecmem.text.outline import TRAIL, Outline
 from vecmem.text.safe import one_line
+from vecmem.text.titles import made_title
 from vecmem_cli.screen import Part, Screen
-from vecmem_cli.views.words import TIER_STYLES, age, counted, day, quoted
+from vecmem_cli.views.gists import body_start, gist, title_of
+from vecmem_cli.views.words import TIER_STYLES, age, counted, day, quoted, separated
 
 if TYPE_CHECKING:
     from vecmem import Hit, Hits, Memory, Stream
@@ -39,26 +41,56 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
     return [(one_line(label), style) for applies, label, style in possible if applies]
 
 
-def _passage(hit: Hit) -> Iterator[Part]:
-    whole = not hit.excerpt
-    if hit.speaker:
-        yield f"{one_line(hit.speaker)}: ", "bold"
-    if not (whole or hit.text.lstrip().startswith(hit.passage[:80])):
-        yield "… ", "dim"
-    at = 0
-    for start, end in (*hit.highlights, (len(hit.passage), len(hit.passage))):
-        yield re.sub(r"\s*\n\s*", "\n", hit.passage[at:start])
-        yield hit.passage[start:end], "bold yellow"
-        at = end
-    if not (whole or hit.text.rstrip().endswith(hit.passage[-80:])):
-        yield " …", "dim"
+def _tidy(text: str) -> str:
+    """Without blank lines, or the spaces that pad the cells of a table."""
+    text = re.sub(r"(?<=[|:]) *-{4,} *(?=:? ?\|)", " --- ", re.sub(r"(?<! ) {2,}(?=\|)", " ", text))
+    return re.sub(r"\r?\n(?:[ \t\r]*\n)*", "\n", text)
 
 
-def _heading(hit: Hit) -> str:
-    """What a passage stands under, unless it begins by saying so itself."""
-    heading = TRAIL.join(hit.headings) or hit.title
-    words = heading.removesuffix("…").split(TRAIL)[-1]
-    return "" if words in one_line(hit.passage, 400) else heading
+def _highlighted(hit: Hit, start: int, stop: int, style: str = "") -> Iterator[Part]:
+    for begin, end in hit.highlights:
+        if start <= begin and end <= stop:
+            yield _tidy(hit.passage[start:begin]), style
+            yield hit.passage[begin:end], "bold yellow"
+            start = end
+    yield _tidy(hit.passage[start:stop].rstrip()), style
+
+
+def _lead(hit: Hit, *, may_quote: bool) -> tuple[list[Part], int]:
+    """The line that says what a hit is, and where in the passage to go on after it.
+
+    A turn, or a note whose title is its first sentence, can only be led by quoting it.
+    """
+    title, passage = one_line(hit.title), hit.passage
+    if hit.thread is not None:
+        said = [(one_line(hit.speaker or "said"), "bold"), (" in a conversation", "dim")]
+        return [*said] if may_quote else [], 0
+    is_opening = hit.text.lstrip().startswith(passage.lstrip()[:80])
+    start = body_start(passage) if is_opening else 0
+    if is_opening and not start and hit.title == made_title(hit.text):
+        if not may_quote:
+            return [], 0
+        if passage.startswith(title):
+            return list(_highlighted(hit, 0, len(title), "bold")), len(title)
+        if not hit.excerpt and "\n" not in passage.strip():  # one long sentence
+            return list(_highlighted(hit, 0, len(passage), "bold")), len(passage)
+    headings = hit.headings or Outline(passage).above(start - 1)
+    nearest = [heading for heading in headings[-1:] if heading[:20] not in title]
+    return [(one_line(TRAIL.join([title, *nearest])), "bold")], start
+
+
+def _passage(hit: Hit, start: int) -> list[Part]:
+    start = len(hit.passage) - len(hit.passage[start:].lstrip())
+    if start == len(hit.passage):
+        return []
+    parts = list(_highlighted(hit, start, len(hit.passage)))
+    if hit.excerpt and not hit.text[body_start(hit.text) :].lstrip().startswith(
+        hit.passage[start:][:80]
+    ):
+        parts.insert(0, ("… ", "dim"))
+    if hit.excerpt and not hit.text.rstrip().endswith(hit.passage[-80:]):
+        parts.append((" …", "dim"))
+    return parts
 
 
 def _show_command(hit: Hit) -> str:
@@ -108,23 +140,24 @@ def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> Non
         *(mark for mark in marks(hit) if mark not in warnings),
         *([] if hit.relevant or screen.fancy else [("not relevant", "")]),
     ]
-    bullet = (("● ", "green") if hit.relevant else ("○ ", "dim")) if screen.fancy else ""
-    separated = (
-        part for fact in facts for part in ((" · " if screen.fancy else " | ", "dim"), fact)
-    )
-    screen.line(
-        bullet, (one_line(hit.id), "bold cyan" if hit.relevant else "dim"), *separated, hang=2
-    )
-    if hit.relevant or explain:
+    in_full = hit.relevant or explain
+    lead, start = _lead(hit, may_quote=screen.fancy) if in_full else ([(title_of(hit), "dim")], 0)
+    id = one_line(hit.id), "cyan" if hit.relevant else "dim"
+    if screen.fancy:
+        screen.line(("● ", "green") if hit.relevant else ("○ ", "dim"), *lead, hang=2)
+        screen.line(id, *separated(screen, facts), indent=2)
+    else:
+        screen.line(id, " | " if lead else "", *lead, *separated(screen, facts))
+    if in_full:
         _other_half(screen, hit, "question")
-        if heading := _heading(hit):
-            screen.line((one_line(heading), "bold"), indent=2)
-        screen.text(*_passage(hit), indent=2)
+        if passage := _passage(hit, start):
+            who = f"{one_line(hit.speaker)}: " if hit.speaker and not lead else ""
+            screen.text(who, *passage, indent=2)
         if hit.excerpt:
             screen.line((f"An excerpt; for all of it: {_show_command(hit)}", "dim"), indent=2)
         _other_half(screen, hit, "answer")
-    else:
-        screen.line((one_line(hit.passage, _WEAK_EXCERPT), "dim"), indent=2)
+    elif rest := gist(hit, _WEAK_EXCERPT):
+        screen.clipped((rest, "dim"), indent=2)
     for label, style in warnings:
         screen.line((f"! {label}", style), indent=2, hang=2)
     if explain:
@@ -143,35 +176,31 @@ def hits(screen: Screen, found: Hits, explain: bool) -> None:
         _hit(screen, hit, several_projects, explain)
 
 
+def _entry(screen: Screen, memory: Memory, several_projects: bool) -> None:
+    facts: list[Part] = [
+        *([(one_line(memory.project or "global"), "dim")] if several_projects else []),
+        (age(memory.created_at) if screen.fancy else day(memory.created_at), "dim"),
+        (f"{memory.tier} {memory.retention:.2f}", TIER_STYLES[memory.tier]),
+    ]
+    flags, id = [mark for mark in marks(memory) if mark[0] != "fading"], one_line(memory.id)
+    if not screen.fancy:  # one line, with the id first, for cut and awk
+        said = " — ".join(filter(None, [title_of(memory), gist(memory)])).replace("… — …", "")
+        cells = [id, said, *facts, *(f"({label})" for label, _ in flags)]
+        screen.table([], [cells])
+        return
+    screen.clipped((title_of(memory), "bold" if memory.thread is None else ""))
+    if rest := gist(memory):
+        screen.clipped(rest, indent=2)
+    screen.line((id, "cyan"), *separated(screen, [*facts, *flags]), indent=2)
+
+
 def listing(screen: Screen, found: Stream) -> None:
     if not found.total:
         screen.line(
             "No memories here.", (' Add one: vecmem store "…"' if screen.fancy else "", "dim")
         )
-        return
-    several_projects = len(found.projects) > 1
-
-    def row(memory: Memory) -> list[Part]:
-        flags = "".join(f"({label}) " for label, _ in marks(memory) if label != "fading")
-        who = f"{memory.speaker}: " if memory.speaker else ""
-        return [
-            (one_line(memory.id), "cyan"),
-            *([(one_line(memory.project or "global"), "dim")] if several_projects else []),
-            (
-                age(memory.created_at).removesuffix(" ago")
-                if screen.fancy
-                else day(memory.created_at),
-                "dim",
-            ),
-            (memory.tier, TIER_STYLES[memory.tier]),
-            f"{memory.retention:.2f}",
-            flags + one_line(who + memory.text[:2000], 200),
-        ]
-
-    screen.table(
-        ["id", *(["project"] if several_projects else []), "age", "tier", "R", "text"],
-        map(row, found),
-    )
+    for memory in found:
+        _entry(screen, memory, several_projects=len(found.projects) > 1)
     if found.total > len(found):
         screen.line(
             (f"{len(found)} of {counted(found.total, 'memory')}; --limit shows more.", "dim")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from vecmem.core import clock
+from vecmem_cli.screen import Part, Screen
 
 TIER_STYLES = {
     "hot": "red",
@@ -58,3 +60,10 @@ def quoted(id: str) -> str:
     import shlex
 
     return shlex.quote(id)
+
+
+def separated(screen: Screen, facts: Iterable[Part]) -> Iterator[Part]:
+    """Facts that follow something else on a line."""
+    for fact in facts:
+        yield " · " if screen.fancy else " | ", "dim"
+        yield fact

@@ -113,7 +113,9 @@ def test_part_of_a_checklist_is_marked_and_leads_to_the_rest(call, cli):
 def test_a_short_note_is_no_excerpt(call, cli):
     call("store", text="Lunch is at noon.", title="Meals")
     assert "excerpt" not in call("recall", query="lunch")["results"][0]
-    assert cli("recall", "when is lunch?").out.endswith("\n  Meals\n  Lunch is at noon.\n")
+    out = cli("recall", "when is lunch?").out
+    assert " | Meals | " in out
+    assert out.endswith("\n  Lunch is at noon.\n")
 
 
 def test_an_excerpt_names_its_page(memory, call):
