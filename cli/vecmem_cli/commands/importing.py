@@ -14,11 +14,24 @@ from vecmem_cli.views import importing
 from vecmem_cli.views.words import counted
 
 if TYPE_CHECKING:
+    from vecmem.core.records import Progress
     from vecmem.formats.items import Item
     from vecmem_adapters.readers.reading import Reading
 
 DryRun = Annotated[bool, Option("Show what would come in, and change nothing.")]
 NoEmbed = Annotated[bool, Option("Index by keyword now, and leave embedding for later.")]
+
+
+def _by_size(progress: "Progress", reading: "Reading") -> "Progress":
+    """How many records an export holds is not known until its end, but its size is."""
+
+    def report(step: str, done: int, total: int | None) -> None:
+        if reading.extent and total is None:
+            progress(f"{step} MB", *(size // 1_000_000 for size in reading.extent))
+        else:
+            progress(step, done, total)
+
+    return report
 
 
 def _bring_in(
@@ -31,7 +44,7 @@ def _bring_in(
             embed=not no_embed,
             dry_run=reading.dry_run,
             private=private,
-            progress=progress,
+            progress=progress and _by_size(progress, reading),
         )
     failure = None
     if result.failed:
