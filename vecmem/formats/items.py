@@ -100,7 +100,7 @@ class Item(NamedTuple):
     line: int | None = None
 
 
-def _field_name(key: object) -> str:
+def field_name(key: object) -> str:
     """`Created At`, `created-at` and `createdAt` are all created_at."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(key).strip().lstrip("\ufeff"))
     return re.sub(r"[\s-]+", "_", spaced).lower()
@@ -108,7 +108,7 @@ def _field_name(key: object) -> str:
 
 def tidy_keys(given: Mapping[Any, Any]) -> dict[str, Any]:
     """Keys in their usual spelling, and empty cells taken as absent."""
-    named = {key if key in KNOWN_KEYS else _field_name(key): value for key, value in given.items()}
+    named = {key if key in KNOWN_KEYS else field_name(key): value for key, value in given.items()}
     return {
         k: v for k, v in named.items() if k == "text" or not (isinstance(v, str) and not v.strip())
     }

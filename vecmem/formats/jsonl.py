@@ -5,19 +5,23 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from vecmem.core.errors import VecmemError, from_os_error, invalid
+from vecmem.core.records import Record
+from vecmem.formats import aliases
 from vecmem.formats.items import KNOWN_KEYS, Item, record_items, tidy_keys
 from vecmem.text import decoding
 from vecmem.text.decoding import Line
 
 MAX_DOCUMENT_CHARACTERS = 256 << 20
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason to lose it
-_BETWEEN = re.compile(r"[\s,\[\]\x1a\x1e]*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\x1a\x1e]++|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z))*+")
 _MOST_BROKEN = 1_000  # for each, the JSON library counts the lines from the very start
+_MOST_JSON5 = 200_000  # characters in a file, since its library reads only some 50,000 a second
 
 Value = tuple[int, Any]  # a line's number, and what starts there or the error that it gave
 
@@ -28,9 +32,22 @@ def _not_json(error: Exception) -> VecmemError:
     return invalid("not valid JSON: nested too deeply, or a number is too long")
 
 
-def _document(text: str, first_line: int, unreadable: dict[int, VecmemError]) -> Iterator[Value]:
+def _as_json5(text: str) -> tuple[Any, int] | None:
+    """The object that a text starts with, and its length, if only comments or commas spoil it."""
+    import json5
+
+    try:
+        value, error, length = json5.parse(text, consume_trailing=False, strict=False)
+    except RecursionError:
+        return None
+    return None if error or not isinstance(value, dict) else (value, length)
+
+
+def _document(
+    text: str, first_line: int, unreadable: dict[int, VecmemError], *, lenient: bool = False
+) -> Iterator[Value]:
     """Each value in turn. After a broken one, reading picks up at the next that starts alike."""
-    at, line, broken = 0, first_line, 0
+    at, line, broken, leniency = 0, first_line, 0, _MOST_JSON5 if lenient else 0
     while True:
         start = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         line += text.count("\n", at, start)
@@ -43,10 +60,14 @@ def _document(text: str, first_line: int, unreadable: dict[int, VecmemError]) ->
         try:
             value, at = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            value, broken = _not_json(error), broken + 1
             margin = text[text.rfind("\n", 0, start) + 1 : start]
             at = text.find("\n" + re.sub(r"\S", " ", margin) + "{", start)
             at = len(text) if at < 0 else at
+            leniency -= at - start
+            if leniency >= 0 and (found := _as_json5(text[start:at])):
+                value, at = found[0], start + found[1]
+            else:
+                value, broken = _not_json(error), broken + 1
         last = line + text.count("\n", start, at)
         damaged = [number for number in range(line, last + 1) if number in unreadable]
         yield (damaged[0], unreadable.pop(damaged[0])) if damaged else (line, value)
@@ -66,7 +87,7 @@ def _laid_out(lines: Iterable[Line], first_line: int) -> Iterator[Value]:
                 VecmemError("too_large", "a JSON array is limited to 256 MB", "use JSON Lines"),
             )
             return
-    yield from _document("\n".join(texts), first_line, unreadable)
+    yield from _document("\n".join(texts), first_line, unreadable, lenient=True)
 
 
 def line_values(line: Line) -> Iterator[Value]:
@@ -87,16 +108,29 @@ def line_values(line: Line) -> Iterator[Value]:
         yield from ((line.number, each) for each in (value if several else [value]))
 
 
+def _first_line(lines: Iterator[Line]) -> Line | None:
+    """Past any comments."""
+    in_a_comment = False
+    for line in lines:
+        text = line.text.strip()
+        if in_a_comment or text.startswith("/*"):
+            _, closed, text = text.partition("*/")
+            in_a_comment, line = not closed, line._replace(text=text)
+        if line.problem or (text.strip() and not text.startswith(("//", "#"))):
+            return line
+    return None
+
+
 def values(lines: Iterator[Line]) -> Iterator[Value]:
     """The JSON values in a file, each with the line that it starts on."""
     lines = (line for line in lines if not line.text.startswith("```"))  # pasted from a chat
-    first = next((line for line in lines if line.problem or line.text.strip()), None)
+    first = _first_line(lines)
     if first is None:
         return
     ahead = list(islice(lines, 1))
     lines = chain([first], ahead, lines)
     opening, following = first.text.strip(), "".join(line.text for line in ahead).lstrip()
-    if opening in ("[", "{", "[]") or (
+    if re.fullmatch(r"(?:\[\]?|\{)\s*(?:/[/*].*)?", opening) or (
         re.match(r"\[?\s*\{", opening)
         and not opening.endswith("}]")
         and (opening.startswith("[") or (following.startswith('"') and not opening.endswith("}")))
@@ -116,23 +150,38 @@ def unwrapped(value: Any) -> list[Any]:
     return [value]
 
 
-def to_items(found: Iterable[Value], source: str) -> Iterator[Item]:
-    """Checked records, then a remark on any keys that were not understood."""
+def _record_items(
+    given: dict[str, Any], source: str, line: int, titles_lead: bool
+) -> tuple[list[Item], set[str]]:
+    """With the keys that were not understood."""
+    record = aliases.with_usual_names(given)
+    whole = aliases.with_its_title(record) if titles_lead or "text" not in given else record
+    *remarks, item = record_items(whole, source, line)
+    if not isinstance(item.content, Record):
+        return [*remarks, item], set()
+    if whole is not record and record["text"]:  # 0.1.0 stored it without its title
+        item = item._replace(content=replace(item.content, other_forms=({"text": record["text"]},)))
+    return [*remarks, item], record.keys() - KNOWN_KEYS
+
+
+def to_items(found: Iterable[Value], source: str, *, titles_lead: bool = False) -> Iterator[Item]:
+    """Checked records, then a remark on any keys that were not understood.
+
+    With `titles_lead`, or a text under another name than `text`, a title is the text's first line.
+    """
     ignored: set[str] = set()
     for number, value in found:
         if isinstance(value, VecmemError):
             yield Item(value, source, number)
             continue
         for each in unwrapped(value):
-            *remarks, item = record_items(each, source, number)
-            yield from remarks
-            if not (
-                isinstance(item.content, VecmemError)
-                or each.keys() <= KNOWN_KEYS
-                or len(ignored) > 20
-            ):
-                ignored |= tidy_keys(each).keys() - KNOWN_KEYS
-            yield item
+            if not isinstance(each, dict):
+                yield from record_items(each, source, number)
+                continue
+            items, unknown = _record_items(tidy_keys(each), source, number, titles_lead)
+            yield from items
+            if len(ignored) <= 20:
+                ignored |= unknown
     if ignored:
         yield Item(
             f"ignored unknown fields: {', '.join(sorted(key[:40] for key in ignored)[:20])}", source
@@ -145,9 +194,13 @@ def guessed_encoding(encoding: str, source: str) -> Iterator[Item]:
         yield Item(f"not UTF-8, so it was read as {name}; --encoding names another", source)
 
 
-def read_jsonl(file: BinaryIO, source: str, encoding: str) -> Iterator[Item]:
+def file_values(file: BinaryIO, encoding: str) -> Iterator[Value]:
     with decoding.open_text(file, encoding) as text:
-        yield from to_items(values(decoding.lines(text)), source)
+        yield from values(decoding.lines(text))
+
+
+def read_jsonl(file: BinaryIO, source: str, encoding: str) -> Iterator[Item]:
+    return to_items(file_values(file, encoding), source)
 
 
 def read_file(path: Path, encoding: str | None = None) -> Iterator[Item]:

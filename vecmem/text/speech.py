@@ -62,12 +62,20 @@ _SETTING_COMMANDS = (
 ).split()
 
 
-def _without_private(text: str) -> str:
+def _private_tags(text: str) -> list[re.Match[str]]:
+    """`<private key file>` is a placeholder, unless the next tag closes it."""
+    tags = list(re.finditer(_PRIVATE, text)) if "<" in text else []
+    return [
+        tag
+        for tag, following in zip(tags, [*tags[1:], None], strict=False)
+        if tag[1] or len(tag[0][:-1].split()) == 1 or "=" in tag[0] or (following and following[1])
+    ]
+
+
+def _without_private(text: str) -> tuple[str, bool]:
     """Spans may nest. One that is never closed runs to the end, unless it is quoted as code."""
-    if "<" not in text:
-        return text
     kept, depth, at = [], 0, 0
-    for tag in re.finditer(_PRIVATE, text):
+    for tag in _private_tags(text):
         if not depth:
             quoted = text[tag.start() - 1 : tag.start()] == text[tag.end() : tag.end() + 1] == "`"
             if tag[1] or quoted:
@@ -75,7 +83,12 @@ def _without_private(text: str) -> str:
             kept.append(text[at : tag.start()])
         depth += -1 if tag[1] else 1
         at = tag.end()
-    return "".join(kept) + ("" if depth else text[at:])
+    return "".join(kept) + ("" if depth else text[at:]), bool(depth)
+
+
+def hides_the_rest(text: str) -> bool:
+    """Whether a private span is never closed."""
+    return _without_private(text)[1]
 
 
 def without_host_spans(text: str) -> str:
@@ -130,7 +143,7 @@ def keepable(text: str) -> str:
     """A note or a turn without private spans and injected blocks."""
     if not text.isascii():  # hosts cut long output through the middle of a surrogate pair
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    text = _without_private(strip_blocks(text.replace("\r\n", "\n")))
+    text = _without_private(strip_blocks(text.replace("\r\n", "\n")))[0]
     return text.strip() if text.strip().strip("\ufeff\u200b\0") else ""
 
 

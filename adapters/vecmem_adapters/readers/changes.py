@@ -63,9 +63,10 @@ class Changes:
                 and (folders.has_a_notes_suffix(entry.name) or os.path.isdir(entry))
             ]
         host = layouts.parts_of(Path(folder.path)) if new else None
+        ignored = folders.ignored_in(folder)
         for path in sorted(new):
             is_passed = layouts.holds_only_conversations(path)
-            if not (is_passed or folders.reason_to_pass(self._home, path, host)):
+            if not (is_passed or folders.reason_to_pass(self._home, path, host, ignored)):
                 yield path
 
     def _list(self, folder: Watch) -> list[Watch]:

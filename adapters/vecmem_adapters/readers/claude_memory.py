@@ -14,7 +14,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, Kind, ProjectChoice
 from vecmem.formats.items import Item
 from vecmem.text.speech import keepable
-from vecmem_adapters.readers import layouts, markdown, naming
+from vecmem_adapters.readers import front_matter, layouts, markdown, naming
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.reading import Mode, Reading, Source
@@ -36,13 +36,21 @@ def _slug_folder(path: Path) -> Path | None:
     return None
 
 
-def _points_to_a_topic(path: Path, line: str) -> bool:
-    """A line that only mentions a file along the way has something of its own to say."""
+def _topics(line: str) -> list[str]:
+    """The files that an index line points to. One that only mentions a file along the way is none."""
     targets = (unquote(linked or quoted) for linked, quoted in _POINTER.findall(line))
-    return bool(_INDEX_LINE.match(line)) and any(
-        not target.startswith(("..", "/")) and os.path.isfile(path.parent / target)
-        for target in targets
-    )
+    within = [target for target in targets if not re.match(r"\.\.|[/~]|\w+:", target)]
+    return within if _INDEX_LINE.match(line) else []
+
+
+def _exists(path: Path, topics: list[str]) -> bool:
+    return any(os.path.isfile(path.parent / topic) for topic in topics)
+
+
+def _points_to_a_topic(path: Path, line: str) -> bool:
+    """A link to a file beside the index is one, even when that file is gone."""
+    topics = _topics(line)
+    return _exists(path, topics) or ("](" in line and any("/" not in topic for topic in topics))
 
 
 def holds(path: Path, document: Document) -> bool:
@@ -52,8 +60,14 @@ def holds(path: Path, document: Document) -> bool:
     if layouts.in_openclaw_workspace(path):
         return False
     if path.name == _INDEX:
-        return any(_points_to_a_topic(path, line) for line in document.body.split("\n"))
-    return bool(document.field("name") and document.field("description"))
+        return any(_exists(path, _topics(line)) for line in document.body.split("\n"))
+    if not (document.field("name") and document.field("description")):
+        return False
+    if document.field("type").lower() in _TYPES:
+        return True
+    # Skills, and ordinary notes, have a name and a description too.
+    is_ordinary = document.field("project", "kind") or re.search(r"(?m)^#{1,3} ", document.body)
+    return not is_ordinary
 
 
 def _slug(name: str) -> str:
@@ -116,9 +130,11 @@ def read(
     else:
         body, lead = keepable(document.body), map(document.field, ("name", "description"))
         summary = " — ".join(part for part in map(keepable, lead) if part not in body)
-        text = f"{summary}\n\n{body}".strip()
+        text = "\n\n".join(filter(None, (summary, body, front_matter.facts(document))))
         notes = [Note(text, "", at, title=naming.topic_title(path, document, text))]
     kind = Kind.PROCEDURAL if category == "feedback" else Kind.SEMANTIC
     tags = [category, *document.tags] if category in _TYPES else document.tags
-    cues = naming.cues(path, document)
-    yield from note_items(source, notes, _project(reading, path), kind, tags, cues)
+    cues, remarks = naming.cues(path, document), list[str]()
+    marks = front_matter.marks(document, remarks)
+    yield from note_items(source, notes, _project(reading, path), kind, tags, cues, marks)
+    yield from (Item(remark, source.name) for remark in remarks)

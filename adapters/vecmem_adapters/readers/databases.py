@@ -7,7 +7,8 @@ from contextlib import closing
 
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.formats.items import Item
-from vecmem_adapters.readers import forgetforge, hermes_history
+from vecmem_adapters.readers import hermes_history
+from vecmem_adapters.readers.programs import claude_mem, forgetforge, mem0
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.sqlite import DatabaseError, open_database
 
@@ -20,14 +21,14 @@ def read_database(
         raise invalid("a database cannot be read from a pipe", "give its path")
     try:
         with closing(open_database(source.path)) as db:
-            if forgetforge.holds(db):
-                yield from forgetforge.read(reading, source, db)
+            if program := next((p for p in (forgetforge, claude_mem, mem0) if p.holds(db)), None):
+                yield from program.read(reading, source, db)
             elif hermes_history.holds(db):
                 yield from hermes_history.read(reading, source, db, since, session)
             else:
                 raise VecmemError(
                     "unsupported",
-                    "this database is neither Hermes's history nor a ForgetForge store",
+                    "this database is no agent's history, nor the store of claude-mem, mem0 or ForgetForge",
                     "for another vecmem store, import what `vecmem export` writes",
                 )
     except (DatabaseError, UnicodeDecodeError) as error:

@@ -1,4 +1,4 @@
-"""Markdown and text files: plain ones, and the memory files of Claude Code, Hermes and OpenClaw."""
+"""Markdown and text files: plain ones, agents' rules, and the memory files of other programs."""
 
 from __future__ import annotations
 
@@ -6,20 +6,31 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from vecmem.core import fields
-from vecmem.core.dates import IN_A_TITLE, date_in_title
-from vecmem.core.errors import VecmemError
+from vecmem.core.dates import IN_A_TITLE, date_in_title, day_named
 from vecmem.core.records import Kind, ProjectChoice
+from vecmem.core.repositories import find_repository
 from vecmem.formats.items import Item
-from vecmem.text.speech import keepable
-from vecmem_adapters.readers import claude_memory, layouts, logs, markdown, naming
+from vecmem.text.speech import hides_the_rest, keepable
+from vecmem_adapters.readers import (
+    claude_memory,
+    front_matter,
+    layouts,
+    logs,
+    markdown,
+    markup,
+    naming,
+    rules,
+    sections,
+)
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
+from vecmem_adapters.readers.programs import basic_memory, mem0
 from vecmem_adapters.readers.reading import Reading, Source
 
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
-_DATE_FIELDS = ("created_at", "created", "date", "modified", "updated")
+_ONLY_AN_IMPORT = re.compile(r"(?m)^[ \t]*@[\w~./-]+\.\w+[ \t]*$")
 _KINDS = {kind.value: kind for kind in Kind}
 
 
@@ -27,34 +38,12 @@ def _kind(path: Path, document: Document) -> Kind:
     folders = path.parts[:-1]
     if "longterm" in folders[:-1] and (named := folders[folders.index("longterm") + 1]) in _KINDS:
         return _KINDS[named]
-    if stated := _KINDS.get(document.field("kind").lower()):
+    if stated := front_matter.kind(document):
         return stated
     is_diary = date_in_title(path.name) and (
         "memory" in folders[-3:] or re.fullmatch(IN_A_TITLE, path.stem)
     )
     return Kind.EPISODIC if is_diary else Kind.SEMANTIC
-
-
-def _whole(path: Path, document: Document, text: str, at: datetime | None) -> Note:
-    return Note(text, "", at, title=naming.section_title(path, document, text, ()))
-
-
-def _sections(path: Path, document: Document, at: datetime | None) -> Iterator[Note]:
-    title = document.field("title")
-    lead = "\n".join(filter(None, (title, document.field("description", "summary"))))
-    body = markdown.without_comments(keepable(document.body))
-    found = markdown.sections(body, document.first_line)
-    for number, (headings, text, line) in enumerate(found):
-        if not text.strip() and re.fullmatch(IN_A_TITLE, headings[-1]):
-            continue  # a daily note with nothing in it yet
-        name = " › ".join(headings)
-        opening = "" if number or lead in headings else keepable(lead)
-        dated = next(filter(None, (date_in_title(h[:16]) for h in reversed(headings))), None)
-        when = at if at and dated and at.date() == dated.date() else dated or at
-        whole = "\n\n".join(filter(None, (opening, name, text)))
-        yield Note(whole, name, when, line, naming.section_title(path, document, whole, headings))
-    if not found:
-        yield _whole(path, document, keepable(lead), at)
 
 
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
@@ -63,37 +52,72 @@ def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
     return reading.inferred(document.field("project") or reading.unplaced)
 
 
-def read_document(reading: Reading, source: Source) -> Iterator[Item]:
-    path, text = source.path, source.text()
-    is_markdown = path.suffix.lower() in layouts.MARKDOWN
-    if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
-        entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
-        yield from note_items(source, entries, reading.inferred(None), Kind.SEMANTIC)
-        return
-    document = markdown.parse(text)
-    at = date_in_title(path.name)
-    if written := document.field(*_DATE_FIELDS):
-        try:
-            at = fields.time("its date", written)
-        except VecmemError as problem:
-            yield Item(f"{problem.message}, so the file's own is used", source.name)
+def _cues_within(folder: str, cues: list[Any]) -> list[Any]:
+    """Rules that lie in a folder of the repository are for that folder's files."""
+    if folder == ".":
+        return cues
+    globs = [cue for cue in cues if isinstance(cue, str) and "*" in cue and " " not in cue]
+    placed = [f"{folder}/{glob.lstrip('/') if '/' in glob else f'**/{glob}'}" for glob in globs]
+    return [*(placed or [f"{folder}/**"]), *(cue for cue in cues if cue not in globs)]
+
+
+def _read_rules(
+    reading: Reading, source: Source, document: Document, at: datetime | None, folder: Path
+) -> Iterator[Item]:
+    """They belong to their own repository, wherever they are imported from."""
+    path, remarks = source.path, list[str]()
+    project, cues = _project(reading, path, document), naming.cues(path, document)
+    if rules.are_the_users_own(path):
+        project = reading.inferred(None)
+    elif repository := find_repository(folder := folder.resolve()):
+        project = project if document.field("project") else reading.project_at(str(folder))
+        cues = _cues_within(folder.relative_to(repository.root).as_posix(), cues)
+    document = document._replace(body=_ONLY_AN_IMPORT.sub("", document.body))
+    kind, marks = front_matter.kind(document), front_matter.marks(document, remarks)
+    notes = sections.notes(path, document, at)
+    yield from note_items(
+        source, notes, project, kind or Kind.PROCEDURAL, document.tags, cues, marks
+    )
+    yield from (Item(remark, source.name) for remark in remarks)
+
+
+def _read_notes(reading: Reading, source: Source, text: str, is_markdown: bool) -> Iterator[Item]:
+    path, document, remarks = source.path, markdown.parse(text), list[str]()
+    at = front_matter.date(document, remarks) or day_named(path.stem)
     is_log = logs.is_log(path, document)
     if reading.notes_only and (is_log or logs.is_saved_session(document)):
         return
     if is_log:
         yield from logs.read_log(reading, source, document, at or date_in_title(document.body[:40]))
     elif logs.is_saved_session(document):
-        project = _project(reading, path, document)
-        yield from logs.read_saved_session(source, document, project)
+        yield from logs.read_saved_session(source, document, _project(reading, path, document))
+    elif is_markdown and (folder := rules.governed_folder(path)):
+        yield from _read_rules(reading, source, document, at, folder)
     elif is_markdown and claude_memory.holds(path, document):
         yield from claude_memory.read(reading, source, document, at)
     else:
-        notes = (
-            list(_sections(path, document, at))
-            if is_markdown
-            else [_whole(path, document, keepable(text), at)]
-        )
+        if not is_markdown:
+            notes = [sections.whole(path, document, keepable(text), at)]
+        elif basic_memory.holds(document):
+            notes = sections.facts_and_notes(path, document, at)
+        else:
+            notes = sections.notes(path, document, at)
         project, kind = _project(reading, path, document), _kind(path, document)
-        yield from note_items(
-            source, notes, project, kind, document.tags, naming.cues(path, document)
-        )
+        cues, marks = naming.cues(path, document), front_matter.marks(document, remarks)
+        yield from note_items(source, notes, project, kind, document.tags, cues, marks)
+    yield from (Item(remark, source.name) for remark in remarks)
+
+
+def read_document(reading: Reading, source: Source) -> Iterator[Item]:
+    path, text = source.path, markup.without_embedded_data(source.text())
+    markup.refuse_markup(text, path.suffix.lower())
+    is_markdown = path.suffix.lower() in layouts.MARKDOWN or rules.is_hidden_file(path.name)
+    if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
+        entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
+        yield from note_items(source, entries, reading.inferred(None), Kind.SEMANTIC)
+    elif mem0.is_markdown(text):
+        yield from () if reading.notes_only else mem0.read_markdown(reading, source, text)
+    else:
+        yield from _read_notes(reading, source, text, is_markdown)
+    if hides_the_rest(text):
+        yield Item("a <private> is never closed, so all that follows it was left out", source.name)

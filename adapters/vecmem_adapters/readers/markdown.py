@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 from itertools import pairwise
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vecmem.core.records import MAX_TAGS
+from vecmem.formats.items import field_name
 from vecmem.formats.labels import unquoted
 from vecmem.text.secrets import mask_secrets
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
+_TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?\n)\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
+_KEY = r"""["']?\w[\w./-]*+(?: [\w./()-]++){0,3}["']?[ \t]*:"""
+# YAML would take these for a comment: `description: shipped in #882`, and `tags: #ops`.
+_UNQUOTED_HASH = re.compile(rf"""(?m)^([ \t]*{_KEY}[ \t]+)(?![\s"'\[{{>|])((?:.*[ \t])?#\S.*)$""")
+_COMMENT = re.compile(r"(?m)^[ \t]*<!--(?:(?!<!--|-->)[\s\S])*+-->[ \t]*$")
 _LONGEST_FRONT_MATTER = 20_000
 _LARGEST_HEADER = 2 * _LONGEST_FRONT_MATTER  # characters and items, with aliases written out
 _DEEPEST_BRACKETS = 50
@@ -22,16 +29,11 @@ _LONGEST_REPEATED = 300  # characters of a heading, in the sections under it
 
 
 class Document(NamedTuple):
-    """`first_line` is the number of the body's first line in the file.
-
-    `labels` is the header with more salvaged from invalid YAML. Texts are made from `header`, so
-    that they stay what they were when first imported.
-    """
+    """`first_line` is the number of the body's first line in the file."""
 
     header: dict[str, Any]
     body: str
     first_line: int = 1
-    labels: Mapping[str, Any] = MappingProxyType({})
 
     def field(self, *names: str) -> str:
         """The first of these fields that holds text."""
@@ -40,9 +42,11 @@ class Document(NamedTuple):
 
     @property
     def tags(self) -> list[str]:
-        given = self.header.get("tags")
-        listed = given if isinstance(given, list) else self.field("tags").split(",")
-        return [tag.strip() for tag in listed if isinstance(tag, str) and tag.strip()][:MAX_TAGS]
+        given = self.header.get("tags") or self.header.get("tag")
+        written = self.field("tags", "tag").strip("[]")
+        listed = given if isinstance(given, list) else re.split(r",|\s(?=#)", written)
+        tags = (unquoted(tag).removeprefix("#") for tag in listed if isinstance(tag, str))
+        return list(filter(None, tags))[:MAX_TAGS]
 
 
 class Section(NamedTuple):
@@ -94,13 +98,13 @@ def _yaml(written: str) -> Any:
 def _field_by_field(written: str) -> dict[str, Any]:
     """Invalid YAML, in which one bad field costs no other its list or its further lines."""
     header: dict[str, Any] = {}
-    for field in re.split(r"\n(?=[\w-]+[ \t]*:)", written):
+    for field in re.split(rf"\n(?={_KEY})", written):
         name, _, value = field.partition(":")
         items = re.findall(r"(?m)^[ \t]*-[ \t]+(.*?)(?:(?<![ \t])[ \t]++#.*)?$", value)
         if isinstance(valid := _yaml(field), dict):
             header |= valid
-        else:
-            header[name.strip()] = list(map(unquoted, items)) or " ".join(value.split())
+        elif re.match(_KEY, field):
+            header[unquoted(name)] = list(map(unquoted, items)) or unquoted(" ".join(value.split()))
     return header
 
 
@@ -109,26 +113,75 @@ def _header(header: Any) -> dict[str, Any]:
         return {}
     nested = header.get("metadata")
     header = (nested if isinstance(nested, dict) else {}) | header
-    return {str(key).lower(): value for key, value in header.items()}
+    return {field_name(key): value for key, value in header.items()}
+
+
+def _as_yaml_would(value: Any) -> Any:
+    """With every value a string."""
+    if isinstance(value, dict):
+        return {key: _as_yaml_would(inner) for key, inner in value.items()}
+    return list(map(_as_yaml_would, value)) if isinstance(value, list) else str(value)
+
+
+def _toml_header(written: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return _header(_as_yaml_would(tomllib.loads(written)))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _yaml_header(written: str) -> dict[str, Any]:
+    """Prose between two rules is no header, even with a colon in it."""
+    opening = re.match(rf"(?:\s*#.*\n)*+\s*({_KEY})(?=\s|\S+\n)", written)
+    if not opening:
+        return {}
+    written = _UNQUOTED_HASH.sub(
+        lambda m: "{}'{}'".format(m[1], m[2].rstrip().replace("'", "''")), written
+    )
+    valid = _yaml(written)
+    is_prose = " " in opening[1].strip(": \t") and re.search(r"[.!?]\n|\n\n.", written)
+    if is_prose and not (isinstance(valid, dict) and len(valid) > 1):
+        return {}
+    return _header(_field_by_field(written) if valid is None else valid)
 
 
 def parse(text: str) -> Document:
-    found = _FRONT_MATTER.match(text[:_LONGEST_FRONT_MATTER])
-    # Prose between two rules is no header, even with a colon in it.
-    if found and re.match(r"(?:\s*#.*\n)*\s*[\"']?[\w-]+[\"']?[ \t]*:", found[1] or ""):
-        valid = _yaml(found[1])
-        if header := _header(dict(_FIELD.findall(found[1])) if valid is None else valid):
-            labels = header | _header(_field_by_field(found[1])) if valid is None else header
-            return Document(header, text[found.end() :], found[0].count("\n") + 1, labels)
+    for pattern, read in ((_FRONT_MATTER, _yaml_header), (_TOML_FRONT_MATTER, _toml_header)):
+        found = pattern.match(text[:_LONGEST_FRONT_MATTER])
+        if found and ((header := read(found[1] or "")) or not (found[1] or "").strip()):
+            return Document(header, text[found.end() :], found[0].count("\n") + 1)
     return Document({}, text)
 
 
+def _blocks(text: str) -> list[Token]:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(text)
+
+
+def code_lines(text: str) -> set[int]:
+    """The numbers, from 0, of the lines in blocks of code."""
+    blocks = (t.map for t in _blocks(text) if t.map and t.type in ("fence", "code_block"))
+    return {number for start, end in blocks for number in range(start, end)}
+
+
 def without_comments(text: str) -> str:
-    return re.sub(r"(?m)^[ \t]*<!--(?:(?!<!--|-->)[\s\S])*+-->[ \t]*$", "", text)
+    """One in a block of code is part of the code."""
+    if "<!--" not in text:
+        return text
+    in_code, kept, at, line, counted = code_lines(text), [], 0, 0, 0
+    for comment in _COMMENT.finditer(text):
+        line, counted = line + text.count("\n", counted, comment.start()), comment.start()
+        if line not in in_code:
+            kept.append(text[at : comment.start()])
+            at = comment.end()
+    return "".join(kept) + text[at:]
 
 
-def _repeated(heading: str) -> str:
-    """Masked before it is cut, since half a secret would not be recognised."""
+def shortened(heading: str) -> str:
+    """For repeating. Masked before it is cut, since half a secret would not be recognised."""
     if len(heading) <= _LONGEST_REPEATED:
         return heading
     start = mask_secrets(heading)[0][: _LONGEST_REPEATED - 1]
@@ -137,10 +190,7 @@ def _repeated(heading: str) -> str:
 
 def sections(body: str, first_line: int = 1) -> list[Section]:
     """Split at headings down to the third level. A `#` in a code block is no heading."""
-    from markdown_it import MarkdownIt
-
-    tokens = MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(body)
-    lines, found = body.split("\n"), []
+    tokens, lines, found = _blocks(body), body.split("\n"), []
     trail: dict[int, str] = {}
     start = heading_line = 0
 
@@ -156,7 +206,7 @@ def sections(body: str, first_line: int = 1) -> list[Section]:
         if (depth := int(token.tag[1])) > _DEEPEST_SPLIT or "\n" in title.content:
             continue
         close(token.map[0])
-        trail = {level: _repeated(text) for level, text in trail.items() if level < depth}
+        trail = {level: shortened(text) for level, text in trail.items() if level < depth}
         trail[depth] = title.content.strip()
         heading_line, start = token.map
     close(len(lines))

@@ -39,13 +39,13 @@ def _telling_name(path: Path, text: str) -> str:
 
 
 def _stated(document: Document, name: str) -> str:
-    value = document.labels.get(name)
+    value = document.header.get(name)
     return keepable(value) if isinstance(value, str) else ""
 
 
 def section_title(path: Path, document: Document, text: str, headings: tuple[str, ...]) -> str:
     """A section's own heading follows the file's title, or all of a file's would be one."""
-    if title := _stated(document, "title"):
+    if title := _stated(document, "title") or _stated(document, "name"):
         own = [heading for heading in headings[-1:] if heading.casefold() != title.casefold()]
         return TRAIL.join([title, *own])
     name = _telling_name(path, text)
@@ -54,6 +54,12 @@ def section_title(path: Path, document: Document, text: str, headings: tuple[str
     made = made_title(text)
     stands_alone = _words(made) <= _words(name) if headings else len(_words(name)) > 1
     return name if stands_alone else f"{name}{TRAIL}{made}"
+
+
+def first_line(path: Path, document: Document, text: str) -> str:
+    """A name such as `Invoice service`. Editors show it above the note, which does not repeat it."""
+    name = "" if not text or document.field("title", "name") else _telling_name(path, text)
+    return name if " " in name and len(_words(name) - _USUAL) > 1 else ""
 
 
 def topic_title(path: Path, document: Document, text: str) -> str:
@@ -84,9 +90,9 @@ def _as_typed(cue: Any) -> Any:
 
 
 def cues(path: Path, document: Document) -> list[Any]:
-    """Our `cues`, Claude Code's `paths`, and Cursor's `globs` and `description`."""
-    labels = document.labels
-    found = [cue for name in ("cues", "paths", "globs") for cue in _listed(labels.get(name, ""))]
-    if path.suffix.lower() == ".mdc" or "globs" in labels or "alwaysapply" in labels:
+    """Our `cues`, Claude Code's `paths`, Cursor's `globs` and `description`, and Copilot's `applyTo`."""
+    header, names = document.header, ("cues", "paths", "globs", "apply_to")
+    found = [cue for name in names for cue in _listed(header.get(name, ""))]
+    if path.suffix.lower() == ".mdc" or header.keys() & {"globs", "always_apply", "apply_to"}:
         found.append(_stated(document, "description"))
     return [cue for cue in map(_as_typed, found) if cue not in ("", "null", "~")]

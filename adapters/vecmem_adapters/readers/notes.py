@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from vecmem.core import clock
-from vecmem.core.records import Kind, ProjectChoice, Record
+from vecmem.core.records import MAX_TAGS, Kind, ProjectChoice, Record
 from vecmem.formats import labels
 from vecmem.formats.items import Item, NoteFile, source_of, to_item
 from vecmem.text.secrets import mask_secrets, refuse_secret_name
@@ -24,6 +24,7 @@ class Note(NamedTuple):
     at: datetime | None = None
     line: int | None = None
     title: str = ""
+    tags: Sequence[str] = ()
 
 
 def _in_parts(notes: Sequence[Note]) -> Iterator[Note]:
@@ -39,10 +40,11 @@ def note_items(
     found: Sequence[Note],
     project: ProjectChoice,
     kind: Kind,
-    tags: Any = None,
+    tags: Sequence[str] = (),
     cues: Sequence[Any] = (),
+    marks: Mapping[str, Any] | None = None,
 ) -> Iterator[Item]:
-    """The tags and cues are the file's, and go to each of its notes."""
+    """The tags, the cues and the other fields in `marks` are the file's, and go to each of its notes."""
     notes = list(_in_parts(found))
     if not notes:
         yield source.skipped("it holds no text to keep")
@@ -51,13 +53,14 @@ def note_items(
     refuse_secret_name("project", project if isinstance(project, str) else None)
     names = [None if n.name is None else mask_secrets(n.name)[0][-500:] for n in notes]
     counts, remarks = Counter(names), list[str]()
-    shared = {"kind": kind, "project": project, "tags": tags or None, "source": source.name}
+    shared = {"kind": kind, "project": project, "source": source.name, **(marks or {})}
     shared["cues"] = labels.fit_cues(cues, remarks) or None
     records: list[tuple[Record, int | None]] = []
     for note, name in zip(notes, names, strict=True):
         own = {
             "text": note.text,
             "created_at": note.at,
+            "tags": [*tags, *note.tags][:MAX_TAGS] or None,
             "source_key": None if name is None or counts[name] > 1 else f"{source.name}#{name}",
             "title": labels.fit_title(note.title, remarks) if note.title else None,
         }

@@ -8,94 +8,37 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError, from_os_error
-from vecmem.core.records import CURRENT, GONE, Watch
-from vecmem.formats import jsonl
-from vecmem.formats.items import Item, NoNotes, NoteFile, Unwatch, source_of, tidy_keys
-from vecmem.text import decoding
-from vecmem_adapters.readers import folders, layouts, transcripts
+from vecmem.core.records import CURRENT, GONE, Record, Watch
+from vecmem.formats.items import Item, Marker, NoNotes, NoteFile, Unwatch, source_of
+from vecmem_adapters.readers import folders, layouts
+from vecmem_adapters.readers.files import read_file
+from vecmem_adapters.readers.ignoring import Ignored
 from vecmem_adapters.readers.reading import Mode, Reading, Source
 
-_JSON = (".jsonl", ".ndjson", ".json", ".zst")
-_TABLES = (".csv", ".tsv", ".tab")
-_DATABASES = (".db", ".sqlite", ".sqlite3", ".vscdb")
-_RECORD_KEYS = {"text", "tombstone"}
-_START_CHARACTERS = 4096
+
+def _accounted_for(reading: Reading, source: Source, items: Iterator[Item]) -> Iterator[Item]:
+    """Says so if a file gave nothing, or if its records do not go to the project that was chosen."""
+    before, has_answer, elsewhere = reading.passed_over(), False, 0
+    for item in items:
+        content = item.content
+        has_answer |= isinstance(content, Record | NoteFile | Marker | VecmemError)
+        has_answer |= isinstance(content, str) and content.startswith(("skipped", "left out"))
+        if isinstance(content, Record) and reading.project is not CURRENT:
+            elsewhere += content.project not in (CURRENT, reading.project)
+        yield item
+    if not has_answer and reading.passed_over() == before:
+        yield source.skipped("it holds nothing to import")
+    if elsewhere:
+        chosen = "--global" if reading.project is None else f"--project {reading.project}"
+        yield Item(
+            f"{chosen} does not apply to records that name a project of their own ({elsewhere:,}"
+            " here); `vecmem move` can move them",
+            source.name,
+        )
 
 
-def _unsupported(reason: str) -> VecmemError:
-    return VecmemError("unsupported", reason, "give JSON Lines, CSV, Markdown or text")
-
-
-def _holds_records(source: Source) -> bool:
-    return any(
-        isinstance(record, dict) and not _RECORD_KEYS.isdisjoint(tidy_keys(record))
-        for value in transcripts.opening(source)
-        for record in jsonl.unwrapped(value)
-    )
-
-
-def _json(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
-    if dialect := transcripts.recognise(source):
-        yield from transcripts.read_transcript(reading, source, dialect)
-    elif source.path.suffix.lower() == ".zst":
-        raise _unsupported("it is compressed, and is not a transcript")
-    elif named or _holds_records(source):
-        with source.open() as file:
-            yield from jsonl.read_jsonl(file, source.name, source.encoding)
-    else:
-        raise _unsupported("it holds neither records nor a conversation")
-
-
-def _encoding(reading: Reading, head: bytes, before: str | None) -> str:
-    """Nobody sees a guess that is made unasked, and a half-written file would mislead it."""
-    found = reading.encoding or decoding.detect_encoding(head)
-    return before if before and not found.startswith("utf-") else found
-
-
-def _by_format(
-    reading: Reading, source: Source, named: bool, encoding_before: str | None = None
-) -> Iterator[Item]:
-    """Readers are imported on need: an unchanged transcript should cost next to nothing."""
-    suffix = source.path.suffix.lower()
-    if not (named or suffix in (*_JSON, *_TABLES, *layouts.MARKDOWN, *layouts.TEXT, *_DATABASES)):
-        raise _unsupported("it is not a kind of file that holds notes or conversations")
-    # Closing it would drop our locks.
-    if source.path.resolve() == (reading.memory.home / "db.sqlite").resolve():
-        raise _unsupported("it is this store's own database")
-    with source.open() as file:
-        head = file.read(decoding.SAMPLE_BYTES)
-    if head.startswith(b"SQLite format 3\0") and not reading.notes_only:
-        from vecmem_adapters.readers.databases import read_database
-
-        yield from read_database(reading, source)
-        return
-    source = source._replace(encoding=_encoding(reading, head, encoding_before))
-    reading.encodings[source.path] = source.encoding
-    with decoding.open_text(source.open(), source.encoding) as text:
-        start = text.read(_START_CHARACTERS).lstrip("\ufeff \t\r\n")
-    if suffix not in _JSON and decoding.is_binary(start):
-        raise _unsupported("it is not a text file")
-    if not reading.encoding:
-        yield from jsonl.guessed_encoding(source.encoding, source.name)
-    if not start and len(head) < _START_CHARACTERS:
-        yield source.skipped("it is empty")
-    elif suffix in _TABLES:
-        from vecmem_adapters.readers.tables import read_table
-
-        yield from read_table(source)
-    elif suffix in _JSON or source.content is not None or _is_json(source, start):
-        if not reading.notes_only:
-            yield from _json(reading, source, named)
-    else:
-        from vecmem_adapters.readers.documents import read_document
-
-        yield from read_document(reading, source)
-
-
-def _is_json(source: Source, start: str) -> bool:
-    if source.path.suffix.lower() in layouts.MARKDOWN or not start.startswith(("{", "[")):
-        return False
-    return bool(_holds_records(source) or transcripts.recognise(source))
+def _file(reading: Reading, source: Source, named: bool) -> Iterator[Item]:
+    return _accounted_for(reading, source, read_file(reading, source, named=named))
 
 
 def guarded(items: Iterator[Item], source: Source, *, named: bool = False) -> Iterator[Item]:
@@ -136,7 +79,7 @@ def _watched_file(reading: Reading, watch: Watch, items: Iterator[Item]) -> Iter
 
 def read_again(reading: Reading, watch: Watch) -> Iterator[Item]:
     source = Source(Path(watch.path))
-    items = _by_format(reading, source, named=True, encoding_before=watch.encoding)
+    items = read_file(reading, source, named=True, encoding_before=watch.encoding)
     return guarded(_watched_file(reading, watch, items), source)
 
 
@@ -147,30 +90,32 @@ def deleted_items(watch: Watch) -> Iterator[Item]:
     yield Item(watch._replace(stamp=GONE) if watch.path == watch.root else Unwatch(watch))
 
 
-def _folder(reading: Reading, folder: Watch) -> Iterator[Item]:
+def _folder(reading: Reading, folder: Watch, ignored: Ignored) -> Iterator[Item]:
     path, stat = Path(folder.path), os.stat(folder.path)
     entries, host = sorted(path.iterdir()), layouts.parts_of(path)
     if not entries:
         yield Source(path).skipped("it is empty")
     for entry in entries:
-        if reason := folders.reason_to_pass(reading.memory.home, entry, host):
+        if reason := folders.reason_to_pass(reading.memory.home, entry, host, ignored):
             yield Source(entry).skipped(reason)
         else:
-            yield from guarded(_path(reading, entry, folder), Source(entry))
+            yield from guarded(_path(reading, entry, folder, ignored), Source(entry))
     if not (reading.once or any(map(layouts.holds_only_conversations, (path, *path.parents)))):
         yield Item(folders.stamped(folder, stat))
 
 
-def _path(reading: Reading, path: Path, within: Watch, named: bool = False) -> Iterator[Item]:
+def _path(
+    reading: Reading, path: Path, within: Watch, ignored: Ignored, named: bool = False
+) -> Iterator[Item]:
     if not (path.is_dir() or path.is_file()):  # a pipe, or else the reason why it cannot be read
-        yield from _by_format(reading, Source(path, path.read_bytes()), named)
+        yield from _file(reading, Source(path, path.read_bytes()), named)
     elif (real := path.resolve()) not in reading.visited:  # links may repeat a file, or loop
         reading.visited.add(real)
         watch = within._replace(path=str(path), is_folder=path.is_dir())
         if watch.is_folder:
-            yield from _folder(reading, watch)
+            yield from _folder(reading, watch, ignored)
         else:
-            yield from _watched_file(reading, watch, _by_format(reading, Source(path), named))
+            yield from _watched_file(reading, watch, _file(reading, Source(path), named))
 
 
 def _read_root(reading: Reading, path: Path, named: bool) -> Iterator[Item]:
@@ -185,7 +130,9 @@ def _read_root(reading: Reading, path: Path, named: bool) -> Iterator[Item]:
         encoding=reading.encoding,
     )
     reading.roots.add(root.path)
-    return guarded(_path(reading, path, root, named), Source(path), named=named)
+    return guarded(
+        _path(reading, path, root, folders.ignored_in(root), named), Source(path), named=named
+    )
 
 
 def read_roots(reading: Reading, paths: Iterable[Path | None], *, named: bool) -> Iterator[Item]:
@@ -196,7 +143,7 @@ def read_roots(reading: Reading, paths: Iterable[Path | None], *, named: bool) -
             yield from _read_root(reading, path, named)
         else:
             source = Source(Path("stdin"), sys.stdin.buffer.read())
-            yield from guarded(_by_format(reading, source, named=True), source, named=True)
+            yield from guarded(_file(reading, source, named=True), source, named=True)
     # Last, since a file that is gone may have been moved to any of the others.
     for watch in watches:
         path = Path(watch.path)

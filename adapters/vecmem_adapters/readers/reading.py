@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -19,12 +21,18 @@ if TYPE_CHECKING:
     from vecmem import Memory, Vecmem
 
 
+def unsupported(reason: str, hint: str = "give JSON, CSV, xlsx, Markdown or text") -> VecmemError:
+    """For a file that is passed over in a folder, and is a failure only if it was asked for."""
+    return VecmemError("unsupported", reason, hint)
+
+
 class Source(NamedTuple):
     """A file, or the `content` of a pipe, which cannot be read twice."""
 
     path: Path
     content: bytes | None = None
     encoding: str = "utf-8"  # as every host writes
+    packed: tuple[Callable[[], BinaryIO], int] | None = None  # in a zip: how it opens, and its size
 
     @property
     def name(self) -> str:
@@ -32,7 +40,14 @@ class Source(NamedTuple):
         return str(self.path).encode(errors="backslashreplace").decode()
 
     def open(self) -> BinaryIO:
+        if self.packed:
+            return self.packed[0]()
         return self.path.open("rb") if self.content is None else io.BytesIO(self.content)
+
+    def size(self) -> int:
+        if self.packed:
+            return self.packed[1]
+        return self.path.stat().st_size if self.content is None else len(self.content)
 
     def text(self) -> str:
         with self.open() as file:
@@ -74,7 +89,22 @@ class Reading:
     roots: set[str] = field(default_factory=set)  # the paths that were asked for
     encodings: dict[Path, str] = field(default_factory=dict)  # what each file was read as
     guessed: set[str] = field(default_factory=set)  # the projects of folders that are gone
+    extent: tuple[int, int] | None = None  # the bytes read of a large export, and its size
     _projects: dict[str, str | None] = field(default_factory=dict)
+
+    @contextmanager
+    def measuring(self, size: int) -> Iterator[Callable[[int], None]]:
+        """Keeps `extent` while so many bytes are read. Within another, they are a part of its."""
+        outer = self.extent
+        start, total = self.extent = outer or (0, size)
+
+        def on_progress(done: int) -> None:
+            self.extent = start + done, total
+
+        try:
+            yield on_progress
+        finally:
+            self.extent = (start + size, total) if outer else None
 
     def inferred(self, project: ProjectChoice) -> ProjectChoice:
         return project if self.project is CURRENT else self.project
@@ -127,6 +157,10 @@ class Reading:
         left_out = self.mode is Mode.CAPTURED and project is None
         self.outside += left_out
         return left_out
+
+    def passed_over(self) -> int:
+        """How many conversations have been counted, and not read."""
+        return self.unchanged + self.outside + self.turned_off
 
     def bookmark_key(self, source: str) -> str:
         """Reading a source into one chosen project says nothing of another."""

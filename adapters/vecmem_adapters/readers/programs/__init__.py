@@ -1,0 +1,1 @@
+"""What other programs export or store: chat services, and other memory tools."""
