@@ -18,7 +18,7 @@ _HOST_TAGS = (
     "|oai-mem-citation|user-prompt-submit-hook|relevant-memories|claude-mem-context"
     "|local-command-(?:caveat|stdout|stderr)|hook_context|session_context|current_datetime"
     "|qwen:[a-z-]{1,40}-context|system_notification|cursor_commands|manually_attached_skills"
-    "|image_files|environment_details"
+    "|image_files|environment_details|mode_notice"
 )
 _HOST_TAG = rf"<(/?)({_HOST_TAGS})(?:\s[^<>]{{0,500}})?>"
 _NOTIFICATION_TAIL = r"(?:\n?[^\n<][^\n]*)*+"  # lines that say where a task's output is
@@ -46,6 +46,14 @@ _HOST_OPENINGS = (
     "[IMPORTANT: Background process ",
     "[IMPORTANT: You are running as a scheduled cron job",
     "[IMPORTANT: The following skill(s) were listed for this job",
+    "[IMPORTANT: MCP servers have been reloaded",
+    "[Background process ",
+    "[ASYNC DELEGATION ",
+    "[Cron delivery: ",
+    "[cron:",
+    "[OpenClaw ",
+    "[Inter-session message]",
+    "[Subagent Context]",
     "A new session was started via ",
     "Read HEARTBEAT.md if it exists",
 )
@@ -56,6 +64,8 @@ _HERMES_REQUEST = (
     r"(?s)\n(?:The user has provided the following instruction[a-z ]{0,40}|User instruction): "
     r"(.*?)(?:\n\n\[(?:Runtime note:|Loaded as part of )|\Z)"
 )
+# Hermes puts these before what was typed.
+_HERMES_NOTE = ("[System note: ", "[Note: model was just switched")
 # What follows these is a setting of Claude Code's, and no request.
 _SETTING_COMMANDS = (
     "add-dir color config effort export fast login mcp model permissions plugin rename resume theme"
@@ -127,6 +137,10 @@ def _request(text: str) -> str:
     if text.startswith(_HERMES_SKILL):
         requests = re.findall(_HERMES_REQUEST, text)
         return requests[-1] if requests else ""
+    if text.startswith(_HERMES_NOTE) and "]\n\n" in text:
+        return text.partition("]\n\n")[2]
+    if text.startswith('<skill name="') and "\n</skill>" in text:  # pi
+        return text.rpartition("\n</skill>")[2]
     return without_envelope(text)
 
 

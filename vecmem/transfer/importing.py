@@ -47,6 +47,13 @@ class Problem(NamedTuple):
     hint: str
 
 
+class Placed(NamedTuple):
+    """How many of an import's memories went to a project. None is global."""
+
+    project: str | None
+    memories: int
+
+
 @dataclass(frozen=True)
 class Imported:
     """`imported` counts new and `updated` memories; `skipped` known, forgotten and purged ones.
@@ -72,6 +79,7 @@ class Imported:
     retired_from: dict[str, int] = field(default_factory=dict)
     restored: int = 0
     batch: int | None = None
+    projects: list[Placed] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
@@ -118,6 +126,8 @@ class _Import:
         self._roots: set[tuple[str, int]] | None = None  # those that are watched
         self.counts: Counter[str] = Counter()
         self.sources: Counter[str] = Counter()
+        self.placed: Counter[str | None] = Counter()
+        self._names: dict[int, str | None] = {}
         self.errors: list[Problem] = []
         self.notices: list[str] = []
         self.secrets: list[str] = []
@@ -140,6 +150,7 @@ class _Import:
     def add(self, sql: Sql, portion: list[Item]) -> None:
         merger = Merger(sql, self._workspace, self._now, self.notices, self._private)
         merger.writer.journal = self.journal
+        self._names.clear()
         self._projects.clear()  # a dry run has undone the last portion's
         for content, source, line in portion:
             if source != self._seen.name:
@@ -245,6 +256,9 @@ class _Import:
         if outcome == "skipped" or row is None:
             return
         self.sources[self._seen.name] += 1
+        if project not in self._names:
+            self._names = dict(project_table.names(sql))
+        self.placed[self._names[project]] += 1
         self.secrets += secrets
         if record.unmasked and masking.UNMASKED_NOTICE not in self.notices:
             self.notices.append(masking.UNMASKED_NOTICE)
@@ -335,4 +349,5 @@ def import_items(
         retired_from=dict(Counter(run.files.retired.values())),
         restored=run.files.restored,
         batch=run.journal.saved if run.journal else None,
+        projects=[Placed(*each) for each in run.placed.most_common()],
     )

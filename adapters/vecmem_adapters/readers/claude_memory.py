@@ -14,6 +14,7 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.records import CURRENT, Kind, ProjectChoice
 from vecmem.formats.items import Item
 from vecmem.text.speech import keepable
+from vecmem_adapters.machine.claude_folders import folder_named
 from vecmem_adapters.readers import front_matter, layouts, markdown, naming
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
@@ -70,31 +71,13 @@ def holds(path: Path, document: Document) -> bool:
     return not is_ordinary
 
 
-def _slug(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", name)
-
-
-def _folders_named(slug: str, under: Path) -> Iterator[Path]:
-    """A slug has lost its punctuation, so it is matched against the folders that exist."""
-    try:
-        names = sorted(os.listdir(under))
-    except OSError:
-        return
-    for name in names:
-        step = f"-{_slug(name)}"
-        if slug == step and os.path.isdir(under / name):
-            yield under / name
-        elif slug.startswith(f"{step}-"):
-            yield from _folders_named(slug.removeprefix(step), under / name)
-
-
 def _working_folder(slug: Path) -> str | None:
     for transcript in sorted(slug.glob("*.jsonl"))[:5]:
         with suppress(OSError, VecmemError):
             for line in opening(Source(transcript)):
                 if isinstance(line, dict) and isinstance(folder := line.get("cwd"), str):
                     return folder
-    return next(map(str, _folders_named(slug.name, Path(slug.anchor))), None)
+    return folder_named(slug.name)
 
 
 def _project(reading: Reading, path: Path) -> ProjectChoice:

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.formats.items import Item
-from vecmem_adapters.readers import hermes_history
+from vecmem_adapters.readers import transcripts
 from vecmem_adapters.readers.programs import claude_mem, forgetforge, mem0
 from vecmem_adapters.readers.reading import Reading, Source
 from vecmem_adapters.readers.sqlite import DatabaseError, open_database
@@ -23,8 +23,8 @@ def read_database(
         with closing(open_database(source.path)) as db:
             if program := next((p for p in (forgetforge, claude_mem, mem0) if p.holds(db)), None):
                 yield from program.read(reading, source, db)
-            elif hermes_history.holds(db):
-                yield from hermes_history.read(reading, source, db, since, session)
+            elif history := transcripts.history_in(db):
+                yield from transcripts.read_history(reading, source, db, history, since, session)
             else:
                 raise VecmemError(
                     "unsupported",

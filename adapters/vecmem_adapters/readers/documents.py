@@ -24,6 +24,7 @@ from vecmem_adapters.readers import (
     rules,
     sections,
 )
+from vecmem_adapters.readers.dialects.workspaces import workspace_project
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
 from vecmem_adapters.readers.programs import basic_memory, mem0
@@ -47,8 +48,8 @@ def _kind(path: Path, document: Document) -> Kind:
 
 
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
-    if layouts.in_openclaw_workspace(path):
-        return reading.inferred(None)
+    if workspace := layouts.openclaw_workspace_of(path):
+        return reading.inferred(workspace_project(reading, workspace))
     return reading.inferred(document.field("project") or reading.unplaced)
 
 

@@ -49,6 +49,8 @@ def _is_installed(folder: Path) -> bool:
 
 
 def _reason_by_name(home: Path, entry: Path) -> str:
+    if entry.name in ("message", "part") and any(entry.parent.glob("session/*/ses_*.json")):
+        return "OpenCode's messages are read through their sessions"
     if entry.name.startswith(".") and entry.name not in (*_HOST_FOLDERS, *rules.HIDDEN):
         return "it is hidden"
     if os.path.isdir(entry):

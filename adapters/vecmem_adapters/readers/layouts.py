@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from vecmem_adapters.machine import homes
 
@@ -17,19 +21,59 @@ def _has(folder: Path, *names: str) -> bool:
     return any(os.path.exists(folder / name) for name in names)
 
 
-def openclaw_home() -> Path:
-    """A profile may have only a workspace of its own, inside the usual folder."""
-    own = homes.openclaw()
-    return own if _has(own, ".") else homes.folder("OPENCLAW_STATE_DIR", "~/.openclaw")
+def editor_data(name: str, platform: str = sys.platform) -> Path:
+    """Where VS Code, or an editor made from it, keeps its users' data."""
+    if platform == "darwin":
+        return Path.home() / "Library/Application Support" / name
+    if platform == "win32":
+        return homes.folder("APPDATA", "~/AppData/Roaming") / name
+    return homes.folder("XDG_CONFIG_HOME", "~/.config") / name
 
 
-def openclaw_workspace() -> Path:
-    if os.environ.get("OPENCLAW_WORKSPACE_DIR"):
-        return homes.folder("OPENCLAW_WORKSPACE_DIR", "")
-    home = openclaw_home()
-    by_profile = home / f"workspace-{os.environ.get('OPENCLAW_PROFILE', '')}"
-    configured = homes.configured_folder(home / "openclaw.json", "agents", "defaults", "workspace")
-    return configured or (by_profile if _has(by_profile, ".") else home / "workspace")
+def openclaw_homes() -> list[Path]:
+    """The state folder in use, and then those of the other profiles."""
+    if os.environ.get("OPENCLAW_STATE_DIR"):
+        return [homes.openclaw()]
+    user = homes.folder("OPENCLAW_HOME", "~")
+    others = sorted(filter(os.path.isdir, user.glob(".openclaw-*")))
+    return list(dict.fromkeys((homes.openclaw(), user / ".openclaw", *others)))
+
+
+@lru_cache(maxsize=8)  # it is asked for at each folder of a walk, and the parser is slow
+def _json5(text: str) -> Any:
+    import json5
+
+    return json5.loads(text)
+
+
+def _openclaw_settings() -> dict[Path, Any]:
+    paths = (homes.openclaw_settings(), *(home / "openclaw.json" for home in openclaw_homes()[1:]))
+    return {path: homes.peek(path, _json5) for path in paths if os.path.isfile(path)}
+
+
+def unreadable_openclaw_settings() -> list[Path]:
+    return [path for path, settings in _openclaw_settings().items() if settings is None]
+
+
+def _workspaces_in(agents: Any) -> Iterator[str]:
+    """Under `defaults`, and under each agent of `list` or `entries`."""
+    if isinstance(agents, dict) and isinstance(agents.get("workspace"), str):
+        yield agents["workspace"]
+    elif isinstance(agents, dict | list):
+        for each in agents.values() if isinstance(agents, dict) else agents:
+            yield from _workspaces_in(each)
+
+
+def openclaw_workspaces() -> list[Path]:
+    """Those of every profile and agent."""
+    user = str(homes.folder("OPENCLAW_HOME", "~"))
+    named = [os.environ.get("OPENCLAW_WORKSPACE_DIR", "")]
+    for settings in _openclaw_settings().values():
+        named += _workspaces_in(settings.get("agents") if isinstance(settings, dict) else None)
+    found = [Path(user + name[1:] if name.startswith("~") else name) for name in named]
+    for home in openclaw_homes():
+        found += (home / "workspace", *sorted(home.glob("workspace-*/")))
+    return [folder for folder in dict.fromkeys(found) if folder.is_absolute()]
 
 
 def is_openclaw_workspace(folder: Path) -> bool:
@@ -40,8 +84,17 @@ def is_openclaw_workspace(folder: Path) -> bool:
     )
 
 
+def openclaw_workspace_of(path: Path) -> Path | None:
+    """A configured workspace may be any folder, so only its memory files count there."""
+    for folder in path.parents[:4]:
+        is_memory = path.relative_to(folder).parts[0] in _OPENCLAW_PARTS
+        if is_openclaw_workspace(folder) or (is_memory and folder in openclaw_workspaces()):
+            return folder
+    return None
+
+
 def in_openclaw_workspace(path: Path) -> bool:
-    return any(map(is_openclaw_workspace, path.parents[:4]))
+    return openclaw_workspace_of(path) is not None
 
 
 def is_hermes_notes(path: Path) -> bool:
@@ -71,6 +124,35 @@ def parts_of(folder: Path) -> tuple[str, tuple[str, ...]] | None:
         return "Hermes", ("MEMORY.md", "USER.md")
     if _has(folder, "db.sqlite") and _has(folder, "archive"):  # that holds forgotten memories too
         return "ForgetForge", ("db.sqlite",)
-    if is_openclaw_workspace(folder) or folder == openclaw_workspace():
+    if is_openclaw_workspace(folder) or folder in openclaw_workspaces():
         return "OpenClaw", _OPENCLAW_PARTS
+    return _history_parts(folder)
+
+
+def _history_parts(folder: Path) -> tuple[str, tuple[str, ...]] | None:
+    """The hosts whose folders hold conversations, among tool output, plans and credentials."""
+    if folder == homes.gemini():
+        return "Gemini CLI", ("tmp", "GEMINI.md")
+    if _has(folder, ".project_root") or (_has(folder, "logs.json") and _has(folder, "chats")):
+        return "Gemini CLI", ("chats", "logs.json", "memory")
+    if folder == homes.copilot():
+        return "Copilot CLI", ("session-state", "copilot-instructions.md")
+    if folder.parent.name == "session-state" and _has(folder, "events.jsonl"):
+        return "Copilot CLI", ("events.jsonl",)
+    if folder == homes.pi():
+        return "pi", ("sessions", "AGENTS.md")
+    if folder == homes.qwen():
+        return "Qwen Code", ("projects", "QWEN.md")
+    if folder == homes.cursor():
+        return "Cursor", ("projects", "rules")
+    if _has(folder, "agent-transcripts"):
+        return "Cursor", ("agent-transcripts",)
+    if _has(folder, "ui_messages.json"):
+        return "Cline", ("ui_messages.json",)
+    if _has(folder, "opencode.db") or (folder.name == "opencode" and _has(folder, "storage")):
+        return "OpenCode", ("opencode.db", "storage")
+    if _has(folder, "openclaw-agent.sqlite"):
+        return "OpenClaw", ("openclaw-agent.sqlite",)
+    if _has(folder, "openclaw.json") and folder.name.startswith(".openclaw"):
+        return "OpenClaw", ("agents", *(path.name for path in folder.glob("workspace*")))
     return None

@@ -77,6 +77,9 @@ def import_(
     *,
     paths: Annotated[list[str] | None, Argument("Files or folders, or - for stdin.", "PATH")],
     discover: Annotated[bool, Option("Find the agents' own folders, and import those.")],
+    agents: Annotated[
+        list[str] | None, Option("With --discover: only these, with commas.", "NAMES")
+    ],
     dry_run: DryRun,
     encoding: Annotated[
         str | None, Option("The files' encoding; otherwise it is detected.", "NAME")
@@ -95,17 +98,21 @@ def import_(
 
     Examples:
       vecmem import --discover --dry-run
+      vecmem import --discover --agents claude,gemini
       vecmem import docs/ notes.csv
       vecmem import team.jsonl --project api
     """
-    from vecmem_adapters.readers.discovery import read_discovered
+    from vecmem_adapters.readers.discovery import chosen, read_discovered
     from vecmem_adapters.readers.paths import read_paths
     from vecmem_adapters.readers.reading import Reading
 
+    if agents and not discover:
+        raise usage("--agents chooses what --discover finds", "add --discover")
     if not (paths or discover):
         raise usage("nothing to import", "give a PATH, or --discover to find the agents' folders")
     reading = Reading(shell.memory, where(**place), encoding=encoding, dry_run=dry_run, once=once)
-    items = chain(read_paths(reading, paths or ()), read_discovered(reading) if discover else ())
+    found = read_discovered(reading, chosen(agents or ())) if discover else ()
+    items = chain(read_paths(reading, paths or ()), found)
     return _bring_in(shell, reading, items, no_embed, private)
 
 

@@ -41,6 +41,9 @@ def imported(screen: Screen, result: Imported, reading: Reading) -> None:
         errors.line(f"… and {result.failed - _ERRORS_SHOWN:,} more; --json lists them")
     if reading.dry_run or len(result.sources) > 1:
         _sources(screen, result.sources)
+    if result.projects and (reading.dry_run or len(result.projects) > 1):
+        screen.line(("By project:", "dim"))
+        _sources(screen, {name or "(global)": count for name, count in result.projects})
     if reading.dry_run and result.preview:
         screen.line(("Among them:", "dim"))
         for excerpt in result.preview:
