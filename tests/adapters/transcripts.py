@@ -158,18 +158,19 @@ class HermesSession:
         with closing(apsw.Connection(str(self.path))) as db:
             db.execute(
                 """PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
-                CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, source, cwd);
+                CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, source, cwd, model_config);
                 CREATE TABLE IF NOT EXISTS messages (id INTEGER PRIMARY KEY AUTOINCREMENT,
-                    session_id, role, content, api_content, timestamp, compacted DEFAULT 0)"""
+                    session_id, role, content, api_content, timestamp, compacted DEFAULT 0,
+                    active DEFAULT 1)"""
             ).fetchall()
             session = self.id, self.source, self.folder
-            db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?)", session)
+            db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, NULL)", session)
             db.execute(statement, values)
 
     def add(self, *messages, at=EPOCH):
         for role, content in messages:
             self.execute(
-                "INSERT INTO messages VALUES (NULL, ?, ?, ?, 'NOISE as injected', ?, 0)",
+                "INSERT INTO messages VALUES (NULL, ?, ?, ?, 'NOISE as injected', ?, 0, 1)",
                 (self.id, role, content, at),
             )
         return self.path

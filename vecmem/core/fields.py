@@ -127,11 +127,33 @@ def choice(field: str, value: object, choices: type[Choice]) -> Choice:
     raise invalid(f"{field} must be one of {', '.join(choices)}, got {quoted(value)}")
 
 
+def written_list(value: object) -> list[str] | None:
+    """The items of a list that was put in a string: `["a", "b"]`, `['a', 'b']` or `[a, b]`."""
+    written = value.strip() if isinstance(value, str) else ""
+    if not (written.startswith("[") and written.endswith("]")):
+        return None
+    import json
+
+    try:
+        listed = json.loads(written)
+    except (ValueError, RecursionError):
+        if "]" in written[:-1]:  # as in "[a], [b]"
+            return None
+        listed = [item.strip().strip("'\"“”‘’") for item in written[1:-1].split(",")]
+    return [str(item) for item in listed] if all(type(i) in (str, int) for i in listed) else None
+
+
+def split_tags(written: str) -> list[str]:
+    listed = written_list(written)
+    return written.replace(";", ",").split(",") if listed is None else listed
+
+
 def tags(field: str, value: object) -> tuple[str, ...]:
-    """A list of tags, or one string of them with commas between."""
-    items = value.replace(";", ",").split(",") if isinstance(value, str) else value
+    """A list of tags, or one string of them: with commas between, or written as a list."""
+    items = split_tags(value) if isinstance(value, str) else value
     if not isinstance(items, list | tuple | set | frozenset):
         raise invalid(f"{field} must be a list of words, got {quoted(value)}")
+    items = [tag for item in items for tag in written_list(item) or [item]]
     found = dict.fromkeys(name("a tag", item) for item in items if str(item).strip())
     if len(found) > MAX_TAGS:
         raise invalid(f"there are {len(found)} {field}, over the limit of {MAX_TAGS}")

@@ -19,9 +19,8 @@ from vecmem.core.errors import VecmemError
 from vecmem.core.home import SPOOL, make_folder, write_text
 from vecmem.core.locks import try_lock
 from vecmem_adapters.capture.handover import CHANGED_IMPORTS, TURN_END, UPGRADE
-from vecmem_adapters.capture.jobs import Job, steps, to_job
+from vecmem_adapters.capture.jobs import Job, is_wanted, steps, to_job
 from vecmem_adapters.machine import failures
-from vecmem_adapters.readers.reading import Reading
 from vecmem_adapters.readers.refreshing import refresh
 
 _EMBEDDING_SECONDS = 30  # what is left stays pending, and is found by keyword meanwhile
@@ -38,7 +37,7 @@ def _waiting(home: Path) -> list[Path]:
 
 def _is_left_out(memory: Vecmem, job: Job) -> bool:
     with suppress(VecmemError):  # the job waits for the store to be mended, and is judged then
-        return job.event == TURN_END and not Reading(memory).captures(job.folder)
+        return job.event == TURN_END and not is_wanted(memory, job)
     return False
 
 

@@ -78,3 +78,28 @@ def is_index(path: Path, cwd: Path) -> bool:
         ):
             return True
     return any((folder / INDEX).resolve() == real for folder in _candidates(cwd))
+
+
+def _folders_named(slug: str, under: str) -> list[str]:
+    try:
+        names = sorted(os.listdir(under))
+    except OSError:
+        return []
+    found = []
+    for name in names:
+        path, step = os.path.join(under, name), re.sub("[^A-Za-z0-9]", "-", f"-{name}")
+        for spelling in dict.fromkeys((step, re.sub("-+", "-", step))):  # Cursor joins the dashes
+            if slug == spelling and os.path.isdir(path):
+                found.append(path)
+            elif slug.startswith(f"{spelling}-"):
+                found += _folders_named(slug.removeprefix(spelling), path)
+    return found
+
+
+def folder_named(slug: str) -> str | None:
+    """A slug has lost its punctuation, so it is matched against the folders that exist."""
+    drive = re.match("([A-Za-z])--?", slug) if os.name == "nt" else None
+    under, rest = (
+        (f"{drive[1]}:\\", slug[drive.end() :]) if drive else ("/", slug.removeprefix("-"))
+    )
+    return next(iter(_folders_named(f"-{rest}", under)), None)

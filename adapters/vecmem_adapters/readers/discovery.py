@@ -3,65 +3,71 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from vecmem.core.errors import invalid, quoted
 from vecmem.formats.items import Item
 from vecmem_adapters.machine import homes
 from vecmem_adapters.machine.claude_folders import moved_by
 from vecmem_adapters.readers import layouts
-from vecmem_adapters.readers.dialects import Claude, Codex, Dialect
+from vecmem_adapters.readers.dialects import codex, gemini, hermes, opencode
+from vecmem_adapters.readers.dialects.registry import HISTORIES, History
 from vecmem_adapters.readers.paths import guarded, read_roots
 from vecmem_adapters.readers.reading import Mode, Reading, Source
-from vecmem_adapters.readers.transcripts import read_transcript
+from vecmem_adapters.readers.transcripts import read_transcript, recognise
 
-_ROLLOUT_FOLDERS = ("sessions", "archived_sessions")
-
-
-def _places(reading: Reading) -> Iterator[Path | None]:
-    yield homes.claude() / "projects"
-    yield moved_by(homes.claude() / "settings.json")
-    yield from (homes.codex() / name for name in _ROLLOUT_FOLDERS)
-    for name in ("memories/MEMORY.md", "memories/USER.md", "state.db"):
-        yield homes.hermes() / name
-    yield layouts.openclaw_workspace()
-    yield from sorted(layouts.openclaw_home().glob("agents/*/sessions"))
-    yield homes.folder("FORGETFORGE_HOME", "~/.forgetforge") / "db.sqlite"
-    for host in ("claude", "codex"):  # Mnemo keeps its logs in the project
-        yield from sorted(reading.memory.cwd.glob(f"conversations/????-??-??-{host}.md"))
-
-
-def read_discovered(reading: Reading) -> Iterator[Item]:
-    found = [place for place in _places(reading) if place and os.path.exists(place)]
-    if not found:
-        yield Item("found no folder of Claude Code, Codex, Hermes, OpenClaw, Mnemo or ForgetForge")
-    reading.mode = Mode.DISCOVERED
-    yield from read_roots(reading, found, named=False)
-
-
-def rollouts(thread: str = "") -> list[Path]:
-    return [
+# The files and folders that are imported as if they had been named, given the working folder.
+_PLACES: dict[str, Callable[[Path], Iterable[Path | None]]] = {
+    "claude": lambda here: (
+        homes.claude() / "projects",
+        moved_by(homes.claude() / "settings.json"),
+    ),
+    "codex": lambda here: (homes.codex() / name for name in codex.FOLDERS),
+    "hermes": lambda here: (
+        profile / "memories" / name
+        for profile in hermes.profiles()
+        for name in ("MEMORY.md", "USER.md")
+    ),
+    "openclaw": lambda here: layouts.openclaw_workspaces(),
+    "forgetforge": lambda here: [homes.folder("FORGETFORGE_HOME", "~/.forgetforge") / "db.sqlite"],
+    "mnemo": lambda here: (
         path
-        for name in _ROLLOUT_FOLDERS
-        for path in sorted((homes.codex() / name).rglob("rollout-*.jsonl*"))
-        if path.name.endswith((f"{thread}.jsonl", f"{thread}.jsonl.zst"))
-    ]
+        for host in ("claude", "codex")
+        for path in sorted(here.glob(f"conversations/????-??-??-{host}.md"))
+    ),
+}
+_WALKED = ("claude", "codex")  # their places hold their conversations too
+# What only older releases wrote, or what outlives a session. Capture has no use for these.
+_LEFTOVERS = {
+    "gemini": History("gemini", gemini.GeminiPrompts, lambda thread: gemini.prompt_lists()),
+    "opencode": History(
+        "opencode", opencode.OpenCodeStorage, lambda thread: opencode.session_files()
+    ),
+}
+NAMES = tuple(HISTORIES | _PLACES)
 
 
-def read_host_file(reading: Reading, path: Path, dialect: type[Dialect]) -> Iterator[Item]:
-    source = Source(path)
-    return guarded(read_transcript(reading, source, dialect), source)
+def _transcript(reading: Reading, source: Source, history: History) -> Iterator[Item]:
+    if dialect := history.dialect or recognise(source):
+        # Hosts leave many sessions in which nothing was said, and nobody asked for those.
+        items = read_transcript(reading, source, dialect)
+        yield from (item for item in items if not isinstance(item.content, str))
 
 
-def read_hermes_history(
-    reading: Reading, *, since: float = 0, session: str | None = None
+def _files(reading: Reading, history: History, paths: Iterable[Path]) -> Iterator[Item]:
+    for source in map(Source, paths):
+        yield from guarded(_transcript(reading, source, history), source)
+
+
+def _databases(
+    reading: Reading, history: History, since: float = 0, thread: str | None = None
 ) -> Iterator[Item]:
-    from vecmem_adapters.readers.databases import read_database
+    for source in map(Source, filter(os.path.isfile, history.databases())):
+        from vecmem_adapters.readers.databases import read_database
 
-    source = Source(homes.hermes() / "state.db")
-    if os.path.isfile(source.path):
-        yield from guarded(read_database(reading, source, since=since, session=session), source)
+        yield from guarded(read_database(reading, source, since=since, session=thread), source)
 
 
 def _changed_since(path: Path, since: float) -> bool:
@@ -70,12 +76,52 @@ def _changed_since(path: Path, since: float) -> bool:
     return False
 
 
+def _conversations(reading: Reading, history: History, since: float = 0) -> Iterator[Item]:
+    paths = (path for path in history.files("") if _changed_since(path, since))
+    yield from _files(reading, history, paths)
+    yield from _databases(reading, history, since)
+
+
+def chosen(names: Collection[str]) -> list[str]:
+    """Checked names. None, or `all`, stands for all of them."""
+    given = [name.strip().lower() for each in names for name in each.split(",") if name.strip()]
+    for name in set(given) - {"all", *NAMES}:
+        raise invalid(f"--discover does not know {quoted(name)}", f"give any of {', '.join(NAMES)}")
+    return [name for name in NAMES if name in given or "all" in given or not given]
+
+
+def read_discovered(reading: Reading, names: Collection[str] = NAMES) -> Iterator[Item]:
+    reading.mode = Mode.DISCOVERED
+    here = reading.memory.cwd
+    places = (place for name in names if name in _PLACES for place in _PLACES[name](here))
+    found = [place for place in places if place and os.path.exists(place)]
+    histories = [
+        table[name]
+        for name in names
+        for table in (HISTORIES, _LEFTOVERS)
+        if name in table and name not in _WALKED
+        if any(map(os.path.isfile, (*table[name].files(""), *table[name].databases())))
+    ]
+    if not (found or histories):
+        yield Item(f"found no folder of {', '.join(names)}")
+    if "openclaw" in names:
+        for path in layouts.unreadable_openclaw_settings():
+            yield Item("it is not JSON5, so a workspace that it names was not read", str(path))
+    yield from read_roots(reading, found, named=False)
+    for history in histories:
+        yield from _conversations(reading, history)
+
+
+def read_thread(reading: Reading, host: str, thread: str, transcript: str) -> Iterator[Item]:
+    """What a host's own record has of one conversation, whose file a hook may have named."""
+    history = HISTORIES[host]
+    paths = [Path(transcript)] if os.path.isfile(transcript) else history.files(thread)
+    yield from _files(reading, history, paths)
+    yield from _databases(reading, history, thread=thread)
+
+
 def read_missed(reading: Reading, since: float = 0) -> Iterator[Item]:
     """What capture would have stored, from the conversations that went on after `since`."""
     reading.mode = Mode.CAPTURED
-    claude = sorted((homes.claude() / "projects").glob("*/*.jsonl"))
-    for dialect, paths in ((Claude, claude), (Codex, rollouts())):
-        for path in paths:
-            if _changed_since(path, since):
-                yield from read_host_file(reading, path, dialect)
-    yield from read_hermes_history(reading, since=since)
+    for history in HISTORIES.values():
+        yield from _conversations(reading, history, since)

@@ -25,7 +25,8 @@ from vecmem_adapters.readers.speech import parts
 if TYPE_CHECKING:
     from vecmem import Memory
 
-_UNNAMED = "hook-"
+UNNAMED = "hook-"
+UUID_LENGTH = 36
 
 
 class Turn(NamedTuple):
@@ -39,10 +40,14 @@ class Turn(NamedTuple):
     line: int | None = None
 
 
+def _split(key: str) -> tuple[str, str]:
+    exchange, name = ["", "", *key.split("/")][-2:]
+    return exchange, name
+
+
 def key_parts(memory: Memory) -> tuple[str, str]:
     """The exchange and the name in a stored turn's key."""
-    exchange, name = ["", "", *(memory.source_key or "").split("/")][-2:]
-    return exchange, name
+    return _split(memory.source_key or "")
 
 
 def _label(id: str) -> str:
@@ -54,7 +59,11 @@ def _same_exchange(memory: Memory, turn: Turn) -> bool:
     return not (stored and turn.exchange) or stored == _label(turn.exchange)
 
 
-def _time(at: Any) -> datetime | None:
+def is_unnamed(name: str) -> bool:
+    return name.startswith(UNNAMED)
+
+
+def time_of(at: Any) -> datetime | None:
     """A damaged time is no reason to lose what was said."""
     with suppress(VecmemError):
         return fields.time("created_at", at)
@@ -78,13 +87,14 @@ class Conversation:
         *,
         position: int = 0,
         matched: list[str] | None = None,
-        is_stray: Callable[[str], bool] = lambda name: name.startswith(_UNNAMED),
+        is_stray: Callable[[str], bool] = is_unnamed,
     ) -> None:
         self.host, self.thread, self.project, self.source = host, thread[:400], project, source
         self.position, self.matched = position, matched or []
         # With those made P0, which would otherwise be stored again, in plain.
         self._stored = reading.stored(project, thread=self.thread, private=True)
-        self._keys = {memory.source_key for memory in self._stored}
+        # By exchange and name: a release that took pi's files for OpenClaw's gave another scope.
+        self._keys = {key_parts(memory): memory.source_key for memory in self._stored}
         self._strays: dict[tuple[str | None, str], list[Memory]] = {}
         for memory in self._stored:
             if is_stray(key_parts(memory)[1]) and memory.id not in self.matched:
@@ -93,7 +103,7 @@ class Conversation:
 
     def _key(self, turn: Turn, part: int) -> str:
         # A forked Claude Code session repeats its parent's lines, which their UUIDs give away.
-        forkable = self.host == "claude-code" and len(turn.name) == 36
+        forkable = self.host == "claude-code" and len(turn.name) == UUID_LENGTH
         scope = self.host if forkable else f"{self.host}:{self.thread}"
         key = f"{scope}/{_label(turn.exchange)}/{_label(turn.name)}"
         return f"{key}#{part + 1}" if part else key
@@ -106,7 +116,7 @@ class Conversation:
             "thread": self.thread,
             "position": position,
             "speaker": turn.speaker,
-            "created_at": _time(turn.at),
+            "created_at": time_of(turn.at),
             "source": self.host,
             "source_key": key,
         }
@@ -123,9 +133,10 @@ class Conversation:
     def from_transcript(self, turn: Turn) -> Iterator[Item]:
         for part, text in enumerate(parts(turn.text)):
             key = self._key(turn, part)
-            stray = None if key in self._keys else self._claim(turn, text)
+            known = self._keys.get(_split(key))
+            stray = None if known else self._claim(turn, text)
             if stray is None:
-                yield self._item(turn, text, key, self.position)
+                yield self._item(turn, text, known or key, self.position)
             elif stray.position != self.position:  # it was stored ahead of what came before it
                 yield self._item(turn, text, stray.source_key, self.position)
             self.position += 1
@@ -143,6 +154,6 @@ class Conversation:
 
     def from_payload(self, turn: Turn) -> Iterator[Item]:
         if not self._has(turn):
-            named = turn._replace(name=_UNNAMED + os.urandom(6).hex())
+            named = turn._replace(name=UNNAMED + os.urandom(6).hex())
             for part, text in enumerate(parts(turn.text)):
                 yield self._item(turn, text, self._key(named, part), None)

@@ -134,7 +134,7 @@ def test_an_openclaw_workspace(memory, load):
         write(f"claw/{name}", text)
     os.chdir(make_repository(Path.cwd() / "api"))
     assert skipped(load("../claw")) == ["2026-01-08.md", "SOUL.md", "state.json"]
-    found = {each.text.split("\n")[-1]: each for each in memory.list(project=None)}
+    found = {each.text.split("\n")[-1]: each for each in memory.list(project="openclaw-claw")}
     assert {text: each.kind for text, each in found.items()} == {
         "Ana runs billing.": "semantic",
         "Moved the queue.": "episodic",
@@ -308,7 +308,7 @@ def test_discover_follows_links_and_the_hosts_own_settings(memory, load, tmp_pat
     os.chdir(make_repository(tmp_path / "api"))
     load("--discover")
     found = {each.text: each.project for each in everything(memory)}
-    assert found == {"Claw.": None, "Shared.": None, "Linked.": "gone-shop"}
+    assert found == {"Claw.": "openclaw-claw", "Shared.": None, "Linked.": "gone-shop"}
 
 
 def test_import_needs_something_to_read(cli):
