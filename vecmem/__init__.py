@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Tier,
         Use,
     )
+    from vecmem.curation.joining import Joined
     from vecmem.curation.undoing import Batch, Undone
     from vecmem.injection.glance import may_have_notes
     from vecmem.injection.hot_context import HotContext
@@ -73,6 +74,7 @@ __all__ = [
     "Injected",
     "Injection",
     "Injections",
+    "Joined",
     "Kind",
     "Layer",
     "LearntCue",
@@ -132,6 +134,7 @@ _MODULES = {
     "store.monitor": "Monitor",
     "memories.memory": "Memory",
     "upkeep.models": "ModelEntry Switched",
+    "curation.joining": "Joined",
     "workspace.managing": "Project",
     "recall.answer": "Hit Hits",
     "recall.exchange": "Partner",

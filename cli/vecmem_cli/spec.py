@@ -51,6 +51,7 @@ COMMANDS = {
     "project list": ("projects", _UPKEEP),
     "project link": ("projects", _UPKEEP),
     "project rename": ("projects", _UPKEEP),
+    "project merge": ("projects", _UPKEEP),
     "project set": ("projects", _UPKEEP),
     "model list": ("models", _UPKEEP),
     "model add": ("models", _UPKEEP),

@@ -11,6 +11,7 @@ from datetime import datetime
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import GONE, Watch
+from vecmem.curation import joining
 from vecmem.embedding import pending
 from vecmem.formats.items import source_of
 from vecmem.memories import journal, lifecycle
@@ -158,6 +159,7 @@ class _Undoing:
         relocate(self._sql, self._workspace, [row for row, _ in free], project)
         curating.forget_moves(self._sql, [row.key for row, _ in free], project)
         for row, earlier in free:
+            joining.relabel(self._sql, self._workspace, row.key, earlier)
             self._supersede_as_before(row, earlier)
 
     def _supersede_as_before(self, row: Row, earlier: Fields) -> None:
@@ -226,6 +228,7 @@ def undo(workspace: Workspace, wanted: int | None, dry_run: bool, private: bool)
     with workspace.db.write(keep=not dry_run) as sql:
         batch, keys = _find(sql, wanted, private)
         about, work = _about(sql, batch, keys), _Undoing(sql, workspace, batch, notices)
+        joining.bring_project_back(sql, Reach.of(batch.reach))
         for start in range(0, len(keys), _PAGE):
             work.page(keys[start : start + _PAGE])
         work.finish()

@@ -112,6 +112,11 @@ class Selection:
     pinned: bool
     forgotten: bool
 
+    @property
+    def by_standing(self) -> bool:
+        """Whether it takes a tier or a retention, which SQL does not know."""
+        return self.tier is not None or self.sort == "retention"
+
 
 def matching(
     sql: Sql,
@@ -121,7 +126,7 @@ def matching(
     now: float,
     notices: list[str],
 ) -> tuple[Scope, list[int]]:
-    """The scope, and the keys of all that match, in order."""
+    """The scope, and the keys of those that match, in order. There may be more than the limit."""
     sort, config = chosen.sort, workspace.config
     if sort not in SORTS:
         raise invalid(f"sort must be one of {', '.join(SORTS)}, got {quoted(sort)}")
@@ -129,18 +134,24 @@ def matching(
     scope = to_scope(sql, workspace, filters, now, notices)._replace(
         pinned=chosen.pinned, forgotten=chosen.forgotten, retired=True
     )
+    if not chosen.by_standing:
+        return scope, memories.keys_in(sql, scope, sort, _limit(chosen))
     keys = memories.keys_in(sql, scope, sort if sort in memories.ORDERS else "newest")
-    if wanted or sort == "retention":
-        kept = {
-            key: retention.retention(standing, now, config)
-            for page in _pages(keys)
-            for key, standing in uses.standings(sql, now, config, page)
-            if wanted in (None, retention.tier(standing, now, config))
-        }
-        keys = [key for key in keys if key in kept]
-        if sort == "retention":
-            keys.sort(key=lambda key: -kept[key])
+    kept = {
+        key: retention.retention(standing, now, config)
+        for page in _pages(keys)
+        for key, standing in uses.standings(sql, now, config, page)
+        if wanted in (None, retention.tier(standing, now, config))
+    }
+    keys = [key for key in keys if key in kept]
+    if sort == "retention":
+        keys.sort(key=lambda key: -kept[key])
     return scope, keys
+
+
+def _total(sql: Sql, scope: Scope, chosen: Selection, keys: list[int]) -> int:
+    was_cut = not chosen.by_standing and len(keys) == _limit(chosen)
+    return scope.size(sql) if was_cut else len(keys)
 
 
 def _pages(keys: list[int]) -> Iterator[list[int]]:
@@ -154,9 +165,9 @@ def _limit(chosen: Selection) -> int | None:
 def list_memories(workspace: Workspace, filters: Filters, chosen: Selection) -> Listing:
     limit, now, notices = _limit(chosen), clock.now(), list[str]()
     with workspace.db.read() as sql:
-        _, keys = matching(sql, workspace, filters, chosen, now, notices)
+        scope, keys = matching(sql, workspace, filters, chosen, now, notices)
         listing = Listing(load(sql, workspace, keys[:limit], now, private=filters.private))
-    listing.total, listing.notices = len(keys), notices
+        listing.total, listing.notices = _total(sql, scope, chosen, keys), notices
     return listing
 
 
@@ -173,7 +184,7 @@ class Stream:
         self.notices: list[str] = []
         with workspace.db.read() as sql:
             self._scope, keys = matching(sql, workspace, filters, chosen, self._now, self.notices)
-            self._keys, self.total = keys[:limit], len(keys)
+            self._keys, self.total = keys[:limit], _total(sql, self._scope, chosen, keys)
             self.projects = memories.projects_of(sql, self._keys)
 
     def __len__(self) -> int:

@@ -72,6 +72,7 @@ class Reach:
     roots: list[tuple[str, int]] = field(default_factory=list)
     lost: list[tuple[list[Any], int]] = field(default_factory=list)  # the fields of `Watch`
     bookmarks: list[str] = field(default_factory=list)
+    absorbed: tuple[int, Any] | None = None  # for `project merge`: see store/absorbing.py
 
     @classmethod
     def of(cls, stored: str | None) -> Reach:

@@ -185,6 +185,7 @@ METHODS = {
     "run_pruner": [pruned_once],
     **each("set_project", ({"inject": True},)),
     **each("link_project", ("",)),
+    **each("merge_projects", ("none", "other")),
     **each("rename_project", ("none", "other")),
     **each("project_of_gone", ("/gone",)),
     **each("add_model", ("./nowhere",)),
