@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from vecmem.core.config import Config
+    from vecmem.curation.joining import Joined
     from vecmem.workspace.managing import Project
 
 PathLike = str | os.PathLike[str]
@@ -108,6 +109,14 @@ class Base:
         from vecmem.workspace.managing import rename_project
 
         return rename_project(self._workspace, old, new)
+
+    def merge_projects(
+        self, name: str, into: str, *, dry_run: bool = False, private: bool = False
+    ) -> Joined:
+        """Give all of a project's memories and folders to another, and remove it."""
+        from vecmem.curation.joining import merge_projects
+
+        return merge_projects(self._workspace, name, into, dry_run, private)
 
     def set_project(
         self, name: str | None = None, *, capture: bool | None = None, inject: bool | None = None

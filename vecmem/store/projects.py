@@ -6,9 +6,11 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vecmem.store import meta
 from vecmem.store.database import Sql, column, one, rows
 
 GLOBAL = 0
+_LAST_DELETED = "last deleted project"  # its key is not used again, since an undo may need it
 _FORMER = "project once named "  # begins a name in `meta`, whose value is the project
 Switch = Literal["capture", "inject"]
 
@@ -50,7 +52,8 @@ def ensure(sql: Sql, name: str) -> int:
     from vecmem.text.secrets import refuse_secret_name
 
     refuse_secret_name("project", name)
-    sql.execute("INSERT INTO projects (name, uid) VALUES (?, randomblob(16))", (name,))
+    key = 1 + max(one(sql, "SELECT max(key) FROM projects"), meta.get(sql, _LAST_DELETED) or 0)
+    sql.execute("INSERT INTO projects (key, name, uid) VALUES (?, ?, randomblob(16))", (key, name))
     return sql.last_insert_rowid()
 
 
@@ -106,6 +109,14 @@ def present_name(sql: Sql, name: str) -> str:
 def rename(sql: Sql, project: int, name: str) -> None:
     _keep_former_name(sql, project, project)
     sql.execute("UPDATE projects SET name = ? WHERE key = ?", (name, project))
+
+
+def delete(sql: Sql, project: int, successor: int) -> None:
+    _keep_former_name(sql, project, successor)
+    query = "UPDATE meta SET value = ? WHERE name GLOB ? || '*' AND value = ?"
+    sql.execute(query, (successor, _FORMER, project))
+    meta.put(sql, _LAST_DELETED, max(project, meta.get(sql, _LAST_DELETED) or 0))
+    sql.execute("DELETE FROM projects WHERE key = ?", (project,))
 
 
 def switches(sql: Sql) -> dict[int, tuple[int | None, int | None]]:

@@ -6,7 +6,7 @@ import os
 from typing import Any, NamedTuple
 
 from vecmem.core import clock
-from vecmem.store.database import keys_json
+from vecmem.store.database import Sql, keys_json, one
 
 
 def _dated(name: str, test: str, at: float, values: dict[str, Any]) -> str:
@@ -53,6 +53,10 @@ class Scope(NamedTuple):
     @property
     def folders(self) -> tuple[str, ...]:
         return tuple(source.rstrip("/" + os.sep) + os.sep for source in self.sources)
+
+    def size(self, sql: Sql) -> int:
+        where, values = self.where()
+        return int(one(sql, f"SELECT count(*) FROM memories m WHERE {where}", values))
 
     def where(self) -> tuple[str, dict[str, Any]]:
         """The condition and its named parameters."""

@@ -1,9 +1,12 @@
 """project list, link, rename, merge and set."""
 
+import sys
 from typing import Annotated
 
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.jsonable import to_json
+from vecmem_cli import options
+from vecmem_cli.screen import Screen
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option
 from vecmem_cli.views import projects
@@ -51,6 +54,30 @@ def project_rename(
         to_json(found) | {"project": found.name},
         lambda screen: projects.renamed(screen, old, found),
     )
+
+
+def project_merge(
+    shell: Shell,
+    *,
+    name: Annotated[str, Argument("The project that goes.", "FROM")],
+    into: Annotated[str, Argument("The project that gets its memories and folders.", "INTO")],
+    dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")],
+    yes: Annotated[bool, Option("Do not ask first.")],
+    private: options.Private,
+) -> Reply:
+    """Make two projects one. `undo` parts them again.
+
+    Examples:
+      vecmem project merge shop-4te shop
+    """
+    from vecmem_cli import selecting
+
+    if selecting.can_ask(shell) and not (yes or dry_run):
+        plan = shell.memory.merge_projects(name, into, dry_run=True, private=private)
+        projects.merged(Screen(sys.stderr), plan)
+        selecting.ask("Go ahead?")
+    done = shell.memory.merge_projects(name, into, dry_run=dry_run, private=private)
+    return Reply(done, lambda screen: projects.merged(screen, done))
 
 
 def _state(name: str, word: str | None) -> bool | None:

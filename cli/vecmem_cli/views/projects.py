@@ -12,7 +12,9 @@ from vecmem_cli.screen import Screen
 from vecmem_cli.views.words import counted, quoted
 
 if TYPE_CHECKING:
-    from vecmem import Project
+    from vecmem import Joined, Project
+
+_RENAMED_SHOWN = 10
 
 
 def _turned_off(project: Project) -> list[str]:
@@ -62,6 +64,23 @@ def renamed(screen: Screen, old: str, project: Project) -> None:
         (one_line(project.name), "bold cyan"),
         f" ({counted(project.memories, 'memory')}).",
     )
+
+
+def merged(screen: Screen, result: Joined) -> None:
+    screen.line(
+        ("Would merge " if result.dry_run else "Merged ", "green"),
+        f"{one_line(result.merged)} into ",
+        (one_line(result.project), "bold cyan"),
+        f" ({counted(result.count, 'memory')}).",
+    )
+    if result.repeats:
+        screen.line(f"In both, and so kept once: {result.repeats:,}.")
+    for old, new in list(result.renamed.items())[:_RENAMED_SHOWN]:
+        screen.line(f"The id {one_line(old)} is taken there, and becomes {one_line(new)}.")
+    if len(result.renamed) > _RENAMED_SHOWN:
+        screen.line(f"So do {len(result.renamed) - _RENAMED_SHOWN:,} more; --json lists them.")
+    if result.batch:
+        screen.line((f"Undo with: vecmem undo {result.batch}", "dim"))
 
 
 def linked(screen: Screen, project: Project) -> None:
