@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow test-hosts test-models fuzz lint bench fit bench-peers picture reference clean
+.PHONY: demo test test-slow test-postgres test-hosts test-models fuzz lint bench fit bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -12,7 +12,11 @@ test: $(READY)
 	$(BIN)/pytest -q -n 2
 
 test-slow: $(READY)
-	$(BIN)/pytest -q -n 2 -m slow
+	$(BIN)/pytest -q -n 2 -m 'slow and not postgres'
+
+# Starts a server of its own, unless VECMEM_TEST_POSTGRES holds a superuser's URL.
+test-postgres: $(READY)
+	$(BIN)/python -m tests.postgres.server $(BIN)/pytest -q -n 2 -m postgres
 
 # make test-hosts [HOSTS="hermes claude codex opencode"]
 test-hosts: $(READY)
