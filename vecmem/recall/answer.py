@@ -43,6 +43,7 @@ class Hit(Memory):
     probability: float = 0.0
     excerpt: bool = False
     headings: tuple[str, ...] = ()
+    remote: str | None = None  # where it was found, if not in this store
 
     DERIVED = ("highlights",)  # given with the fields as JSON
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from vecmem.core.records import TEXT_ROLES, Role
 from vecmem.memories import learning
+from vecmem.recall.keywords import Floats
 from vecmem.recall.lookup import Lookup
+from vecmem.recall.query import Query
 from vecmem.recall.relevance import Background, Evidence, Piece
 from vecmem.recall.scoring import Match, Scored, idf
 from vecmem.store import chunks, search
 from vecmem.store.search import Found, NoteFacts
 from vecmem.text.outline import opens_with_heading
 from vecmem.text.scripts import latin_share
+from vecmem.workspace.model import ModelInfo
 
 # What a store is taken to be like until it has shown otherwise, and how many passages that is worth.
 PRIOR_MEAN, PRIOR_DEVIATION, PRIOR_COUNT = 0.08, 0.08, 10
@@ -24,12 +27,11 @@ SIBLINGS_AMONG = 16  # the best notes
 _POSTINGS_READ = 2_000  # in all, to learn how many notes hold each word
 
 
-def _spread(lookup: Lookup, turns: bool) -> tuple[float, float]:
-    """The mean and deviation of the query's similarities."""
-    cosines, model = lookup.usual_cosines(turns), lookup.view.model
+def spread(cosines: Floats, model: ModelInfo | None) -> tuple[float, float]:
+    """The mean and deviation of a query's similarities."""
     # The closest is what is being judged, and in a small store would set its own standard.
     cosines = np.delete(cosines, cosines.argmax()) if len(cosines) else cosines
-    found = lookup.similarity(0.0) + cosines * (model.stretch if model else 1)
+    found = model.similarity(0.0) + cosines * model.stretch if model else cosines
     count = len(found) + PRIOR_COUNT
     mean = (float(found.sum()) + PRIOR_COUNT * PRIOR_MEAN) / count
     squares = float(np.square(found - mean).sum()) + PRIOR_COUNT * PRIOR_DEVIATION**2
@@ -53,6 +55,18 @@ def _notes_holding(lookup: Lookup, shared: set[str]) -> dict[str, float]:
     return holders
 
 
+def weighted_terms(
+    query: Query, holders: Mapping[str, float], anywhere: Mapping[str, float], size: int
+) -> dict[str, float]:
+    """Each term's weight, times its rarity among `size` memories. `anywhere` counts all holders."""
+    rarest = idf(1, size)
+    return {
+        term: weight * min(1.0, idf(holders[term], size) / rarest)
+        for term, weight in query.weights.items()
+        if term not in query.names and (anywhere[term] or term not in query.joined)
+    }
+
+
 def _background(lookup: Lookup, turns: bool, shared: set[str]) -> Background:
     query = lookup.query
     if turns:
@@ -60,13 +74,9 @@ def _background(lookup: Lookup, turns: bool, shared: set[str]) -> Background:
     else:
         size = search.count_notes(lookup.view.sql, lookup.view.scope)
         holders = _notes_holding(lookup, shared)
-    rarest = idf(1, size)
-    terms = {
-        term: weight * min(1.0, idf(holders[term], size) / rarest)
-        for term, weight in query.weights.items()
-        if term not in query.names and (lookup.postings.holders[term] or term not in query.joined)
-    }
-    return Background(terms, query.spans, size, *_spread(lookup, turns), long=query.long)
+    terms = weighted_terms(query, holders, lookup.postings.holders, size)
+    usual = spread(lookup.usual_cosines(turns), lookup.view.model)
+    return Background(terms, query.spans, size, *usual, long=query.long)
 
 
 def _siblings(notes: Sequence[NoteFacts], size: int) -> dict[int, float]:
@@ -82,16 +92,26 @@ def _siblings(notes: Sequence[NoteFacts], size: int) -> dict[int, float]:
 
 
 def _pieces(lookup: Lookup, found: Iterable[Found], now: float) -> dict[int, list[Piece]]:
-    query, chunks_ = lookup.query, sorted(found, key=lambda chunk: (chunk.start, chunk.chunk))
+    chunks_ = list(found)
     taught = {c.memory for c in chunks_ if c.role in (Role.LEARNT, Role.UNHELPFUL)}
     strengths = learning.strengths(lookup.view.sql, taught, now) if taught else {}
+    return pieces_of(chunks_, lookup.query, lookup.similarity, strengths)
+
+
+def pieces_of(
+    found: Iterable[Found],
+    query: Query,
+    scale: Callable[[float], float],
+    strengths: Mapping[int, Sequence[float]],
+) -> dict[int, list[Piece]]:
+    """For each memory. `strengths` are those of its learnt cues."""
     pieces = defaultdict(list)
-    for chunk in chunks_:
+    for chunk in sorted(found, key=lambda chunk: (chunk.start, chunk.chunk)):
         terms, similarity = chunk.terms.split(), None
         # To an English model, one text in a script that it cannot read is much like another.
         readable = query.multilingual or latin_share(chunk.terms) >= 0.5
         if chunk.cosine is not None and query.understood and readable:
-            similarity = lookup.similarity(chunk.cosine)
+            similarity = scale(chunk.cosine)
         shared = [term for term in terms if term in query.weights]
         learnt = chunk.role in (Role.LEARNT, Role.UNHELPFUL)
         strength = strengths[chunk.memory][chunk.start] if learnt else 1.0
@@ -106,7 +126,7 @@ def _shared(pieces: dict[int, list[Piece]]) -> set[str]:
     return {term for own in pieces.values() for piece in own for term in piece.shared}
 
 
-def _split(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+def split(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
     passages = [piece for piece in pieces if piece.role in TEXT_ROLES]
     return passages, [piece for piece in pieces if piece.role not in TEXT_ROLES]
 
@@ -126,7 +146,7 @@ def of_notes(
     return {
         scored.key: Evidence(
             background,
-            *_split(pieces[scored.key]),
+            *split(pieces[scored.key]),
             headed=opens_with_heading(note.opening),
             behind=scored.match.own - best,
             siblings=siblings.get(scored.key, 1.0),
@@ -147,7 +167,7 @@ def of_turns(
     return {
         scored.key: Evidence(
             background,
-            *_split(pieces[scored.key]),
+            *split(pieces[scored.key]),
             is_turn=True,
             behind=scored.score - turns[0].score,
             conversation=scored.conversation,

@@ -1,0 +1,89 @@
+"""A database of its own for one test, set up as a managed server's would be: by no superuser."""
+
+import secrets
+from contextlib import closing
+
+import psycopg
+import pytest
+from psycopg.conninfo import conninfo_to_dict
+
+from tests.postgres.server import running
+
+TABLES = ("projects", "aliases", "members", "memories", "changes", "notes", "passages", "words")
+
+
+class PostgresHub:
+    """Each person is a role with a password, which libpq finds in a password file.
+
+    `admin` owns the database. Unless `bare`, the extension is enabled in it.
+    """
+
+    def __init__(self, superuser, folder, *, bare=False):
+        self._superuser = superuser
+        self._prefix = self.database = f"vecmem_{secrets.token_hex(4)}"
+        server = conninfo_to_dict(superuser)
+        self._host = f"{server['host']}:{server.get('port', 5432)}"
+        self.passwords = {}
+        self.passfile = folder / f"{self._prefix}.pgpass"
+        self.passfile.touch(0o600)
+        with psycopg.connect(superuser, autocommit=True) as sql:
+            owner = self.role("admin")
+            sql.execute(
+                f"CREATE DATABASE {self.database} OWNER {owner} ENCODING 'UTF8' TEMPLATE template0"
+            )
+        if not bare:
+            self.as_superuser("CREATE EXTENSION vector")
+
+    def role(self, person):
+        """The role's name. Roles belong to the whole server, so each test's have a prefix."""
+        role = f"{self._prefix}_{person}"
+        if role not in self.passwords:
+            password = self.passwords[role] = f"pw{secrets.token_hex(8)}"
+            with psycopg.connect(self._superuser, autocommit=True) as sql:
+                sql.execute(f"""CREATE ROLE "{role}" LOGIN PASSWORD '{password}'""")
+            with self.passfile.open("a") as file:
+                file.write(f"*:*:*:{role}:{password}\n")
+        return role
+
+    def location(self, person, audience=None):
+        return f"postgresql://{self.role(person)}@{self._host}/{self.database}"
+
+    def admit(self, vecmem, remote, person, level="writer"):
+        vecmem.grant(remote, self.role(person), level)
+
+    def sql(self, person):
+        """A connection such as `psql` would give that person."""
+        return psycopg.connect(self.location(person), autocommit=True)
+
+    def as_superuser(self, query, values=None):
+        with psycopg.connect(self._superuser, dbname=self.database, autocommit=True) as sql:
+            found = sql.execute(query, values)
+            return found.fetchall() if found.description else None
+
+    def everything(self):
+        """Every row of every table, and the planner's samples of them."""
+        self.as_superuser("ANALYZE " + ", ".join(f"vecmem.{table}" for table in TABLES))
+        tables = [f"vecmem.{table}" for table in TABLES] + ["pg_stats WHERE schemaname = 'vecmem'"]
+        query = " UNION ALL ".join(
+            f"SELECT t::text FROM (SELECT * FROM {table}) t" for table in tables
+        )
+        return "\n".join(row for (row,) in self.as_superuser(query)).encode()
+
+    def close(self):
+        with psycopg.connect(self._superuser, autocommit=True) as sql:
+            sql.execute(f"DROP DATABASE {self.database} WITH (FORCE)")
+            for role in self.passwords:
+                sql.execute(f'DROP ROLE IF EXISTS "{role}"')
+
+
+@pytest.fixture(scope="session")
+def superuser():
+    with running() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_hub(superuser, tmp_path, monkeypatch):
+    with closing(PostgresHub(superuser, tmp_path)) as hub:
+        monkeypatch.setenv("PGPASSFILE", str(hub.passfile))
+        yield hub
