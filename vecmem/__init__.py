@@ -24,6 +24,8 @@ if TYPE_CHECKING:
         Tier,
         Use,
     )
+    from vecmem.curation.duplicates import Duplicates, Group
+    from vecmem.curation.editing import Edited
     from vecmem.curation.joining import Joined
     from vecmem.curation.undoing import Batch, Undone
     from vecmem.injection.glance import may_have_notes
@@ -63,9 +65,12 @@ __all__ = [
     "Contradiction",
     "Credited",
     "Detail",
+    "Duplicates",
+    "Edited",
     "Explanation",
     "Exported",
     "Fault",
+    "Group",
     "Handoff",
     "Hit",
     "Hits",
@@ -113,6 +118,8 @@ __all__ = [
 # Each name's module is imported on first use.
 _MODULES = {
     "api.vecmem": "Vecmem",
+    "curation.duplicates": "Duplicates Group",
+    "curation.editing": "Edited",
     "curation.undoing": "Batch Undone",
     "memories.selecting": "Changed",
     "upkeep.pruning": "Pruned",

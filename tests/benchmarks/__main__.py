@@ -16,7 +16,18 @@ USUAL = (
     "privacy",
     "masking",
 )
-SLOW = ("kills", "held_reader", "scale", "listing", "models", "transcript", "longmemeval", "peers")
+SLOW = (
+    "kills",
+    "held_reader",
+    "scale",
+    "listing",
+    "curating",
+    "duplicates",
+    "models",
+    "transcript",
+    "longmemeval",
+    "peers",
+)
 
 
 class Options(argparse.Namespace):

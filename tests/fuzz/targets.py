@@ -13,6 +13,7 @@ from tests.fuzz import seeds
 from vecmem import Vecmem
 from vecmem.core import dates
 from vecmem.core.errors import VecmemError
+from vecmem.formats import editable
 from vecmem.recall.periods import find_period
 from vecmem.text import defusing, fence, outline, speech
 from vecmem.text.directives import take_directives
@@ -107,6 +108,20 @@ def dates_(data):
             dates.parse_bound("since", written, _NOW, end=True)
 
 
+def edited(data):
+    read = editable.parse(_text(data))
+    if read.title is not None and "\r" not in read.text:
+        assert editable.parse(editable.render(read)) == read, "an edit does not read back"
+
+
+def _edits():
+    labels = editable.Editable("Text.\n---\nMore.", "Fix: #1", ("a", "b c"), ("*.py", "ship it"))
+    return [
+        editable.render(labels).encode(),
+        b"---\ntitle: >\n  a\ntags: a, b\ncues: ['x']\n---\nb",
+    ]
+
+
 def patches(data):
     """A file, a form feed, and a patch. A ValueError tells the guard that it does not apply."""
     before, _, patch = _text(data).partition("\f")
@@ -149,5 +164,6 @@ TARGETS = {
     "arguments": Target(arguments, seeds.command_lines, ("vecmem_cli",)),
     "patches": Target(patches, seeds.patches, ("vecmem_adapters.claude_memory.patches",)),
     "json-rpc": Target(json_rpc, seeds.requests, ("vecmem_adapters.mcp",)),
+    "edited": Target(edited, _edits, ("vecmem.formats.editable",)),
     "masker": Target(masker, seeds.secrets, ("vecmem.text",)),
 }
