@@ -9,13 +9,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from vecmem.api.base import Base
+from vecmem.core.records import CURRENT
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
-    from vecmem.core.records import ProjectChoice
+    from vecmem.core.records import Progress, ProjectChoice
     from vecmem.curation.changing import Request
+    from vecmem.curation.duplicates import Duplicates
+    from vecmem.curation.editing import Edited
     from vecmem.curation.undoing import Batch, Undone
+    from vecmem.memories.memory import Memory
     from vecmem.memories.selecting import Changed, Selectors, Which
 
 
@@ -102,3 +106,46 @@ class Curating(Base):
         from vecmem.curation.undoing import undoable
 
         return undoable(self._workspace, private)
+
+    def edit(
+        self,
+        id: str | Memory,
+        editor: Callable[[str], str] | None = None,
+        *,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
+        resume: bool = False,
+        undoable: bool = False,
+    ) -> Edited:
+        """Change a memory's text, title, tags and cues, in $VISUAL or $EDITOR.
+
+        `editor` stands in for that: it takes the document and gives it back edited. `resume` opens
+        the last edit that could not be saved, and `undoable` makes the edit a batch.
+        """
+        from vecmem.curation.editing import Edit
+
+        edit = Edit(self._workspace, id, project, private)
+        return edit.run(editor, resume=resume, undoable=undoable)
+
+    def duplicates(
+        self, *, progress: Progress | None = None, **selectors: Unpack[Selectors]
+    ) -> Duplicates:
+        """Groups of notes that say the same, among those that `list` would show."""
+        from vecmem.curation.duplicates import duplicates
+        from vecmem.memories.selecting import Selector
+
+        return duplicates(self._workspace, Selector.of((), selectors), progress)
+
+    def merge(
+        self,
+        keep: str | Memory,
+        others: Which,
+        *,
+        project: ProjectChoice = CURRENT,
+        private: bool = False,
+        dry_run: bool = False,
+    ) -> Changed:
+        """Hide the others, and give their uses, tags, cues, pins and history to the one kept."""
+        from vecmem.curation.merging import merge
+
+        return merge(self._workspace, keep, others, project, private=private, dry_run=dry_run)

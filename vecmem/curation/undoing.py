@@ -12,9 +12,8 @@ from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import GONE, Watch
 from vecmem.curation import joining
-from vecmem.embedding import pending
 from vecmem.formats.items import source_of
-from vecmem.memories import journal, lifecycle
+from vecmem.memories import journal, lifecycle, unsaved
 from vecmem.memories.journal import Action, Fields, Reach, Steps
 from vecmem.memories.relocating import relocate
 from vecmem.memories.writer import Writer
@@ -203,6 +202,7 @@ class _Undoing:
             (old,) = memories.by_keys(sql, [mark.old])
             if old.batch != self._batch.key and mark.new:  # it has since taken another's place
                 needed.add(mark.new)
+        needed.update(row.key for row in made if unsaved.exists(self._workspace.home, row))
         self.kept += [row.id for row in made if row.key in needed]
         gone = [row.key for row in made if row.key not in needed]
         chunks.remove(sql, chunks.of_memories(sql, gone))
@@ -238,11 +238,7 @@ def undo(workspace: Workspace, wanted: int | None, dry_run: bool, private: bool)
             )
     if not dry_run:
         lifecycle.try_to_revive(workspace, work.pinned, notices)
-        if work.reworded and (model := workspace.model(notices)):
-            try:
-                pending.embed_memories(workspace, model, work.reworded, None)
-            except VecmemError as error:
-                notices.append(pending.left_pending(error))
+        lifecycle.refresh_vectors(workspace, work.reworded, notices)
     return Undone(
         batch=batch.key,
         action=Action(batch.kind),

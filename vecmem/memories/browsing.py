@@ -11,6 +11,7 @@ from vecmem.core.clock import DAY, moment
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import Layer, LearntCue, ProjectChoice, Revision, Tier, Use
 from vecmem.memories.memory import Memory, describe, load
+from vecmem.memories.merged import whole_history
 from vecmem.store import memories, search, uses
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -79,7 +80,7 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
         start = min(row.touched_at, now)
         span = max(((cold or start + config.cold_days * DAY) - start) * 1.25, now - start, DAY)
         times = [start + span * step / (CURVE_POINTS - 1) for step in range(CURVE_POINTS)]
-        earlier = workspace.keys.history(sql, workspace.keys.open(sql, row, private=private))
+        earlier = whole_history(sql, workspace, workspace.keys.open(sql, row, private=private))
         before, after = _turns_around(sql, workspace, row, now, private)
         return Detail(
             **describe(sql, workspace, [row], now, private)[0],

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from vecmem.archive.unpacking import revive
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
-from vecmem.core.records import Layer, LearntCue, Outcome, ProjectChoice
+from vecmem.core.records import Layer, LearntCue, Outcome, Place, ProjectChoice
 from vecmem.core.retention import use_weight
 from vecmem.memories import learning
 from vecmem.memories.memory import Memory, load
 from vecmem.privacy import gate
+from vecmem.privacy.keyslot import locked_error
 from vecmem.store import chunks, curating, memories, meta, uses
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
@@ -50,6 +51,26 @@ def try_to_revive(
     except VecmemError as error:
         # The change itself is committed, and must not be reported as failed.
         notices.append(f"its vectors return to the hot index at the next prune: {error.message}")
+
+
+def refresh_vectors(workspace: Workspace, keys: Sequence[int], notices: list[str]) -> None:
+    """For memories whose words have changed. What cannot be embedded now is embedded later."""
+    from vecmem.embedding import pending
+
+    try_to_revive(workspace, keys, notices)
+    with workspace.db.read() as sql:
+        due = any(c.place in (Place.PENDING, Place.SEALED) for c in chunks.of_memories(sql, keys))
+    try:
+        if due and (model := workspace.model(notices)):
+            pending.embed_memories(workspace, model, keys, None)
+    except VecmemError as error:
+        notices.append(pending.left_pending(error))
+
+
+def decrypted(sql: Sql, workspace: Workspace, stored: Row) -> Row:
+    if (row := workspace.keys.open(sql, stored)).sealed:
+        raise locked_error()
+    return row
 
 
 def credit(
@@ -186,7 +207,7 @@ def forget(
 
 def destroy(sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float) -> list[str]:
     """Purge stored rows. Gives what `wipe_traces` has to look for once that is committed."""
-    from vecmem.memories import traces
+    from vecmem.memories import traces, unsaved
     from vecmem.memories.identity import Recogniser
 
     known, telling = Recogniser(sql, workspace), []
@@ -199,6 +220,7 @@ def destroy(sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float) -> 
         texts = [text for text in texts if text]  # without the key it has none
         learning.forget_prompts(sql, row.key, texts)
         traces.wipe_from_spool(workspace.home, row.thread, texts)
+        unsaved.discard(workspace.home, row)
         chunks.remove(sql, chunks.of_memories(sql, [row.key]))
         memories.delete(sql, row.key)
         # A copy has an encrypted memory's id in plain, whatever it has of its text.

@@ -164,11 +164,13 @@ class Writer:
             links.clear_clashes(sql, row.key)
         if resealed and vault:
             row = row._replace(lessons="[]")  # prompts are kept only where a purge can read them
+            from vecmem.memories import unsaved
             from vecmem.memories.traces import wipe_from_spool
 
             texts = [row.text, *(text for _, text in earlier)]
             learning.forget_prompts(sql, row.key, texts)
             wipe_from_spool(self._workspace.home, row.thread, texts)
+            unsaved.seal(self._workspace.home, row, vault)
             links.hide_reasons(sql, row.key)
             meta.request_scrub(sql)
         memories.update(sql, self._stored_form(row, vault))

@@ -1,11 +1,13 @@
-"""move, undo."""
+"""move, undo, edit, duplicates, merge."""
 
 import sys
 from functools import partial
 from typing import Annotated, Any
 
 from vecmem.core import fields
+from vecmem.core.jsonable import to_json
 from vecmem_cli import options, selecting
+from vecmem_cli.options import WHERE
 from vecmem_cli.screen import Screen
 from vecmem_cli.selecting import CONFIRMING, SELECTORS, DryRun, Ids, Yes
 from vecmem_cli.shell import Reply, Shell, usage
@@ -72,3 +74,63 @@ def undo(
         number = plan.batch
     done = shell.memory.undo(number, dry_run=dry_run, private=private)
     return Reply(done, lambda screen: curating.undone(screen, done), done.notices)
+
+
+@takes(WHERE)
+def edit(
+    shell: Shell,
+    *,
+    id: options.Id,
+    resume: Annotated[bool, Option("Open the last edit that could not be saved.")],
+    private: options.Private,
+    **place: Any,
+) -> Reply:
+    """Edit a memory in $VISUAL or $EDITOR, with its title, tags and cues as front matter.
+
+    Examples:
+      vecmem edit staging-port
+      vecmem edit staging-port --resume
+    """
+    done = shell.memory.edit(id, project=options.where(**place), private=private, resume=resume)
+    return Reply(done, lambda screen: curating.edited(screen, done), done.notices)
+
+
+@takes(SELECTORS)
+def duplicates(shell: Shell, **given: Any) -> Reply:
+    """Find notes that say the same, for `merge`. It changes nothing.
+
+    Examples:
+      vecmem duplicates
+      vecmem duplicates --all-projects --json
+    """
+    with shell.progress() as progress:
+        found = shell.memory.duplicates(progress=progress, **options.filters(**given))
+    here = shell.memory.project_name()
+    return Reply(found, lambda screen: curating.groups(screen, found.groups, here), found.notices)
+
+
+@takes(WHERE, CONFIRMING)
+def merge(
+    shell: Shell,
+    *,
+    keep: Annotated[str, Argument("The memory whose text stays.", "KEEP")],
+    others: Annotated[list[str], Argument("Those that it replaces.", "OTHER...")],
+    private: options.Private,
+    **given: Any,
+) -> Reply:
+    """Make one memory stand for several, with their uses, tags, cues and history.
+
+    Examples:
+      vecmem merge staging-port k7m2xq4 w3hn8ta
+      vecmem merge staging-port k7m2xq4 --dry-run
+    """
+    project = options.where(project=given["project"], global_=given["global_"])
+    done = shell.memory.merge(
+        keep, others, project=project, private=private, dry_run=given["dry_run"]
+    )
+    verbs = Verbs("Merge", "Merged", f" into {keep}")
+    return Reply(
+        to_json(done) | {"id": keep},
+        lambda screen: curating.changed(screen, done, verbs),
+        done.notices,
+    )

@@ -9,7 +9,7 @@ from vecmem_cli.screen import Screen
 from vecmem_cli.views.words import counted, place, quoted, size
 
 if TYPE_CHECKING:
-    from vecmem import Backup, Memory, Stored
+    from vecmem import Backup, Contradiction, Memory, Stored
 
 _OUTCOMES = {
     "created": ("Stored", "Would store"),
@@ -32,7 +32,12 @@ def stored(screen: Screen, result: Stored) -> None:
         remarks.append(f"supersedes {one_line(result.superseded)}")
     did, would = _OUTCOMES[result.outcome]
     headline(screen, would if result.dry_run else did, result.id, result.project, *remarks)
-    for warning in result.contradiction_warnings:
+    warnings(screen, result.contradiction_warnings, "" if result.dry_run else result.id)
+
+
+def warnings(screen: Screen, found: list[Contradiction], id: str) -> None:
+    """`id` is that of the new memory, if it was stored."""
+    for warning in found:
         screen.gap()
         screen.line(
             ("warning: ", "bold yellow"),
@@ -44,10 +49,10 @@ def stored(screen: Screen, result: Stored) -> None:
         if warning.text:
             screen.line(f'"{one_line(warning.text, 300)}"', indent=2)
         screen.command("If the new one holds:", warning.command)
-        if result.id and not result.dry_run:
+        if id:
             screen.command(
                 "If both do:",
-                f"vecmem conflicts --dismiss {quoted(warning.id)} {quoted(result.id)}",
+                f"vecmem conflicts --dismiss {quoted(warning.id)} {quoted(id)}",
             )
 
 

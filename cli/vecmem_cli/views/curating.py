@@ -1,16 +1,17 @@
-"""Changes to many memories, and their undoing."""
+"""Changes to many memories, their undoing, edits and repeats."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
-from vecmem_cli.views.words import age, counted
+from vecmem_cli.views import changes
+from vecmem_cli.views.words import age, counted, place, quoted
 
 if TYPE_CHECKING:
-    from vecmem import Batch, Changed, Undone
+    from vecmem import Batch, Changed, Edited, Group, Undone
 
 _KEPT_SHOWN = 10
 
@@ -99,3 +100,51 @@ def undone(screen: Screen, result: Undone) -> None:
             f": {', '.join(map(one_line, result.kept_ids[:_KEPT_SHOWN]))}{more}",
             hang=2,
         )
+
+
+def edited(screen: Screen, result: Edited) -> None:
+    verb = "Updated" if result.changed else "No change to"
+    changes.headline(screen, verb, result.id, result.project, *result.changed)
+    changes.warnings(screen, result.contradiction_warnings, result.id)
+
+
+def _merge_commands(group: Group, here: str | None) -> Iterator[str]:
+    """One for each project, since ids are a project's own. There is none where an id is ambiguous."""
+    keep, *others = group.memories
+    for project in dict.fromkeys(memory.project for memory in others):
+        ids = [keep.id, *(memory.id for memory in others if memory.project == project)]
+        if project == keep.project:
+            flags = ["--global"] if project is None else ["--project", project]
+            flags = [] if project == here else flags
+        elif project == here and keep.id not in ids[1:]:
+            flags = []
+        else:
+            continue
+        flags += ["--private"] if keep.privacy == "P0" else []
+        words = [*flags, "--", *ids] if any(id.startswith("-") for id in ids) else [*ids, *flags]
+        yield f"vecmem merge {' '.join(map(quoted, words))}"
+
+
+def groups(screen: Screen, found: Sequence[Group], here: str | None) -> None:
+    for group in found:
+        places = {memory.project for memory in group.memories}
+        for memory in group.memories:
+            facts = [place(memory.project)] if places != {here} else []
+            facts += ["pinned"] if memory.pinned else []
+            facts += [counted(memory.uses, "use")] if memory.uses else []
+            screen.line(
+                (one_line(memory.id), "bold cyan"),
+                (f" ({', '.join(facts)})" if facts else "", "dim"),
+                f"  {one_line(memory.text, 200)}",
+                hang=2,
+            )
+        for command in _merge_commands(group, here):
+            screen.command("To keep the first:", command)
+        screen.line("")
+    spare = sum(len(group.ids) - 1 for group in found)
+    if found:
+        screen.line(
+            f"{counted(len(found), 'group')}; merging would leave {counted(spare, 'note')} fewer."
+        )
+    else:
+        screen.line("No two notes say the same.")

@@ -1,5 +1,6 @@
 """Random operations against a plain dict, with the data invariants checked after each."""
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 import pytest
@@ -16,6 +17,8 @@ from hypothesis.stateful import (
 
 from tests.conftest import bytes_under, ids, model_variant
 from vecmem import Vecmem, VecmemError
+from vecmem.memories import unsaved
+from vecmem.store import memories
 
 IDS = st.sampled_from("abcd")
 LEVELS = st.sampled_from(["P3", "P1", "P0"])
@@ -28,10 +31,26 @@ class Expected:
     forgotten: bool = False
     uses: int = 0
     privacy: str = "P3"
+    life: int = 0  # tells it from an earlier memory with its id
+    raises: int = 0  # changes of level that wipe the words which undo holds
+    stamp: object = None  # when it was forgotten
 
     @property
     def sealed(self):
         return self.privacy in ("P0", "P1")
+
+
+@dataclass
+class Step:
+    """`before` is None for a memory that the batch made."""
+
+    id: str
+    before: Expected | None
+    after: Expected
+    fields: tuple
+
+
+MADE = ("words", "pinned", "forgotten", "privacy", "raises")
 
 
 @pytest.mark.parametrize("runs", [2, pytest.param(15, marks=pytest.mark.slow)])
@@ -49,7 +68,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(
             self.folder = tmp_path_factory.mktemp("machine")
             self.memory = Vecmem(self.folder / "home")
             self.expected, self.purged, self.count = {}, set(), 0
-            self.model = "default"
+            self.model, self.batches = "default", []
             # These steps are slow, and unlimited they would crowd out the others.
             self.switches = self.moves = self.repairs = 0
 
@@ -59,12 +78,39 @@ def test_any_sequence_of_operations_keeps_the_invariants(
         def write(self, id):
             self.count += 1
             word = f"zq{self.count}qz"
-            self.expected.setdefault(id, Expected()).words.append(word)
+            self.expected.setdefault(id, Expected(life=self.count)).words.append(word)
             return f"The marker is {word}."
 
         def pick(self, data):
             id = data.draw(st.sampled_from(sorted(self.expected)))
             return id, self.expected[id]
+
+        def set_level(self, id, level):
+            expected = self.expected[id]
+            was_sealed, was_secret, expected.privacy = (
+                expected.sealed,
+                expected.privacy == "P0",
+                level,
+            )
+            expected.raises += was_sealed != expected.sealed or (was_secret and level != "P0")
+
+        def set_forgotten(self, expected, forgotten):
+            if forgotten and not expected.forgotten:
+                clock.advance(0.001)
+                expected.stamp = clock.now
+            expected.forgotten = forgotten
+
+        def note(self, batch, before, *fields):
+            steps = [
+                Step(id, before.get(id), deepcopy(after), fields if id in before else MADE)
+                for id, after in self.expected.items()
+                if after != before.get(id)
+            ]
+            assert bool(batch) == bool(steps)
+            self.batches += [(batch, steps)] if steps else []
+
+        def lives(self, step):
+            return step.id in self.expected and self.expected[step.id].life == step.after.life
 
         def found(self, word, private):
             hits = self.memory.recall(word, reinforce=False, private=private, deep=True)
@@ -79,15 +125,95 @@ def test_any_sequence_of_operations_keeps_the_invariants(
         def store(self, id, long, level=None):
             padding = "Some padding first. " * 60 if long else ""
             self.memory.store(padding + self.write(id), id, privacy=level, private=True)
-            self.expected[id].privacy = level or self.expected[id].privacy
+            self.set_level(id, level or self.expected[id].privacy)
             self.expected[id].forgotten = False
 
         @rule(id=IDS, embed=st.booleans())
         def import_one(self, id, embed):
             blocked = id in self.purged or (id in self.expected and self.expected[id].forgotten)
+            before = deepcopy(self.expected)
             text = "Not to be taken." if blocked else self.write(id)
             done = self.memory.import_records([{"id": id, "text": text}], embed=embed, private=True)
             assert done.imported == (not blocked)
+            self.note(done.batch, before, "words", "raises")
+
+        @precondition(lambda self: self.expected)
+        @rule(data=st.data(), bad=st.booleans())
+        def edit(self, data, bad):
+            id, expected = self.pick(data)
+            if bad or expected.forgotten:  # what is kept of it has the memory's words
+                with pytest.raises(VecmemError, match=r"front matter|forgotten"):
+                    self.memory.edit(id, lambda text: text.replace("tags", "x"), private=True)
+                return
+            text = self.write(id)
+            assert self.memory.edit(id, lambda _: text, private=True).changed == ["text"]
+
+        @rule(undo=st.booleans())
+        def forget_all(self, undo):
+            before = deepcopy(self.expected)
+            for expected in self.expected.values():
+                self.set_forgotten(expected, not undo)
+            done = self.memory.forget_many(kind="semantic", undo=undo, force=True, private=True)
+            self.note(done.batch, before, "forgotten", "stamp")
+
+        @rule(undo=st.booleans())
+        def pin_all(self, undo):
+            before = deepcopy(self.expected)
+            for expected in self.expected.values():
+                expected.pinned = expected.pinned if expected.forgotten else not undo
+            done = self.memory.keep_many(kind="semantic", undo=undo, private=True)
+            self.note(done.batch, before, "pinned")
+
+        @precondition(lambda self: self.expected)
+        @rule(data=st.data())
+        def move_and_take_it_back(self, data):
+            id, expected = self.pick(data)
+            batch = self.memory.move(id, to="other", private=True).batch
+            assert self.found(expected.words[-1], private=True) == []
+            assert self.memory.show(id, project="other", private=True).privacy == expected.privacy
+            assert self.memory.check().faults == []
+            assert self.memory.undo(batch, private=True).count == 1
+
+        @precondition(lambda self: sum(not e.forgotten for e in self.expected.values()) > 1)
+        @rule(data=st.data())
+        def merge_and_take_it_back(self, data):
+            live = sorted(id for id, each in self.expected.items() if not each.forgotten)
+            pair = data.draw(st.permutations(live))[:2]
+            keep, other = sorted(pair, key=lambda id: self.expected[id].privacy)
+            batch = self.memory.merge(keep, other, private=True).batch
+            shown, both = self.memory.show(keep, private=True), [self.expected[id] for id in pair]
+            words = [each.text.split()[-1][:-1] for each in (*shown.history, shown)]
+            assert sorted(words) == sorted(word for each in both for word in each.words)
+            assert shown.uses == sum(each.uses for each in both)
+            assert other not in ids(self.memory.list(private=True))
+            self.no_text_of_a_sealed_memory_is_readable_on_disk()
+            assert self.memory.undo(batch, private=True).count == 2
+
+        @precondition(lambda self: self.batches)
+        @rule()
+        def undo(self):
+            batch, steps = self.batches.pop()
+            if not (steps := list(filter(self.lives, steps))):
+                assert batch not in [each.batch for each in self.memory.undoable(private=True)]
+                return
+            done, kept = self.memory.undo(private=True), []
+            for step in steps:
+                now = self.expected[step.id]
+                fields = [f for f in step.fields if f != "stamp" or now.forgotten]
+                has_edit = (
+                    step.before is None and step.id in done.kept_ids and self.has_edit(step.id)
+                )
+                if has_edit or any(getattr(now, f) != getattr(step.after, f) for f in fields):
+                    kept.append(step.id)
+                elif step.before is None:
+                    del self.expected[step.id]
+                else:
+                    vars(now).update({f: getattr(step.before, f) for f in step.fields})
+            assert (done.batch, sorted(done.kept_ids)) == (batch, sorted(kept))
+
+        def has_edit(self, id):
+            with self.memory._workspace.db.read() as sql:
+                return unsaved.exists(self.memory.home, memories.by_id(sql, 0, id))
 
         @rule(days=st.sampled_from([1, 100, 400]), prune=st.booleans())
         def time_passes(self, days, prune):
@@ -101,9 +227,9 @@ def test_any_sequence_of_operations_keeps_the_invariants(
         @precondition(lambda self: self.expected)
         @rule(data=st.data(), level=st.sampled_from(["P1", "P0"]))
         def seal(self, data, level):
-            id, expected = self.pick(data)
+            id, _ = self.pick(data)
             self.memory.set_privacy(id, level, private=True)
-            expected.privacy = level
+            self.set_level(id, level)
 
         @precondition(lambda self: any(each.sealed for each in self.expected.values()))
         @rule(data=st.data())
@@ -111,7 +237,7 @@ def test_any_sequence_of_operations_keeps_the_invariants(
             sealed = sorted(id for id, each in self.expected.items() if each.sealed)
             id = data.draw(st.sampled_from(sealed))
             self.memory.set_privacy(id, "P3", private=True)
-            self.expected[id].privacy = "P3"
+            self.set_level(id, "P3")
 
         @precondition(lambda self: self.switches < 2)
         @rule()
@@ -146,8 +272,8 @@ def test_any_sequence_of_operations_keeps_the_invariants(
         @rule(data=st.data(), undo=st.booleans())
         def forget(self, data, undo):
             id, expected = self.pick(data)
+            self.set_forgotten(expected, not undo)
             self.memory.forget(id, undo=undo, force=True, private=True)
-            expected.forgotten = not undo
 
         @precondition(lambda self: self.expected)
         @rule(data=st.data())
@@ -167,10 +293,10 @@ def test_any_sequence_of_operations_keeps_the_invariants(
             with old:
                 if by_export:
                     records = old.export_records(vectors=True, include_sensitive=True)
-                    assert self.memory.import_records(records).ok
+                    assert self.memory.import_records(records, undoable=False).ok
                     # P0 is never exported, and neither is the choice of model.
                     self.expected = {k: v for k, v in self.expected.items() if v.privacy != "P0"}
-                    self.model = "default"
+                    self.model, self.batches = "default", []
                 else:
                     self.memory.restore(old.backup(self.folder).path)
 
@@ -233,6 +359,14 @@ def test_any_sequence_of_operations_keeps_the_invariants(
             lambda: machine.import_one("c", embed=False),
             lambda: machine.time_passes(400, prune=True),
             lambda: machine.seal(data, "P1"),
+            lambda: machine.merge_and_take_it_back(data),
+            lambda: machine.move_and_take_it_back(data),
+            lambda: machine.edit(data, bad=True),
+            lambda: machine.edit(data, bad=False),
+            lambda: machine.forget_all(undo=False),
+            machine.undo,
+            machine.undo,
+            lambda: machine.pin_all(undo=True),
             machine.change_the_model,
             lambda: machine.recall(data),
             lambda: machine.move_to_a_new_home(by_export=False),
