@@ -39,6 +39,7 @@ class ModelFolder(NamedTuple):
     max_tokens: int
     query_prefix: str
     document_prefix: str
+    copies: Path | None = None  # where its optimised graph may be saved
 
     @property
     def fingerprint(self) -> str:
@@ -63,7 +64,7 @@ def find_onnx(path: Path) -> Path | None:
     return found or min([*path.glob("*.onnx"), *path.glob("onnx/*.onnx")], default=None)
 
 
-def _weights_digest(onnx: Path) -> str:
+def sampled_digest(onnx: Path) -> str:
     # Reading the whole file would cost every command tens of milliseconds. Training changes
     # every weight, so spaced samples tell two models apart.
     size = onnx.stat().st_size
@@ -97,7 +98,7 @@ def read_folder(path: Path) -> ModelFolder:
     if onnx is None or not (path / "tokenizer.json").is_file():
         raise ModelError(f"{path} has no {'tokenizer.json' if onnx else '.onnx file'}", hint)
     try:
-        weights = _weights_digest(onnx)
+        weights = sampled_digest(onnx)
         if weights == catalogue.DEFAULT_WEIGHTS:
             return ModelFolder(path, onnx, weights, "mean", catalogue.DEFAULT_MAX_TOKENS, "", "")
         settings = read_json(path / "config_sentence_transformers.json")

@@ -44,4 +44,4 @@ def locate(name: str, *, download: bool = False) -> ModelFolder:
             f"{folder.onnx} is damaged or cut short: it is not the file that was published",
             f"delete {path.parents[1]}, and run `vecmem init`",
         )
-    return folder
+    return folder._replace(copies=path.parents[1] / "optimised-by-vecmem")

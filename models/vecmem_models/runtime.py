@@ -6,16 +6,13 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import vecmem_models.telemetry  # noqa: F401
-
-# isort: split
 import numpy as np
-import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
 from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder
+from vecmem_models.sessions import open_session
 
 Matrix = NDArray[np.float32]
 Reduce = Callable[[Matrix, NDArray[np.int64]], Matrix]
@@ -45,18 +42,10 @@ class Runtime:
     """A tokenizer and its model. Safe to share between threads."""
 
     def __init__(self, folder: ModelFolder) -> None:
-        onnxruntime.disable_telemetry_events()  # for a program that loaded it before vecmem did
-        options = onnxruntime.SessionOptions()
-        # One batch on each core is quicker than all cores on one batch, and nothing spins idle.
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4
         self._path = folder.path
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(folder.path / "tokenizer.json"))
-            self._session = onnxruntime.InferenceSession(
-                str(folder.onnx), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = open_session(folder)
         except Exception as error:  # both libraries raise bare exceptions
             raise ModelError(
                 f"cannot load the model in {folder.path}: {str(error)[:200]}",
