@@ -37,6 +37,8 @@ _HOST_SETTINGS = (
     "OPENCODE",
     "OPENCLAW",
     "FORGETFORGE",
+    "MEM0_",
+    "BASIC_MEMORY_",
     "XDG_",
 )
 

@@ -25,6 +25,7 @@ SLOW = (
     "duplicates",
     "models",
     "transcript",
+    "chat_export",
     "longmemeval",
     "peers",
 )

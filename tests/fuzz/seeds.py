@@ -2,11 +2,14 @@
 
 import json
 import shlex
+import zipfile
 from contextlib import closing
+from datetime import date
 
 import apsw
 import zstandard
 
+from tests.adapters import exports
 from tests.adapters.transcripts import WHEN, ClaudeSession, as_lines
 from vecmem_adapters.mcp.catalogue import TOOLS
 from vecmem_cli import spec
@@ -54,6 +57,9 @@ FILE_NAMES = (
     "MEMORY.md",
     "conversations/2026-03-01.md",
     "rollout.jsonl.zst",
+    "export.json",
+    "export.zip",
+    ".cursor/rules/style.mdc",
 )
 
 
@@ -90,6 +96,27 @@ def _transcripts():
     yield as_lines([opening, {"type": "message", "id": "m", "timestamp": WHEN, "message": said}])
 
 
+def _exports():
+    chat = exports.claude_chat(exports.claude_message("m", "human", "Which port?"))
+    observation = {"id": 1, "project": "shop", "title": "A", "facts": '["b"]', "created_at": WHEN}
+    return [
+        [exports.gpt_exchange()],
+        [chat],
+        [{"conversations_memory": "**Work**\n\nShop.", "project_memories": {"p": "Cart."}}],
+        {"exportedAt": WHEN, "observations": [observation], "summaries": [{"learned": "c"}]},
+        {"results": [{"id": "a", "memory": "Tabs.", "user_id": "u", "categories": ["x"]}]},
+        {"type": "entity", "name": "Shop", "entityType": "project", "observations": ["Is new"]},
+        {"type": "relation", "from": "A", "to": "B", "relationType": "owns"},
+    ]
+
+
+def _zips():
+    """Not compressed, so that a changed byte is a change to what they hold."""
+    stored = {"a/conversations-000.json": _exports()[0], "memories.json": _exports()[2]}
+    yield exports.zipped(stored, zipfile.ZIP_STORED)
+    yield exports.workbook([["Title"], ["text", "date"], ["a", date(2026, 3, 1)], ["=A1"]])
+
+
 def files():
     transcripts = _encoded(*_transcripts())
     tombstone = {"tombstone": {"salt": "00", "mark": "11", "at": WHEN}, "project": None}
@@ -97,6 +124,9 @@ def files():
         "note.md": _encoded(
             _FRONT + _NOTE,
             "---\nname: a\ndescription: b\nmetadata:\n  type: user\n---\nText.\n<!-- c -->\n",
+            "---\npermalink: a\nstatus: old\n---\n- [fact] b #c (d)\n- needs [[E]]\n## May 4, 2021\nf",
+            "---\nid: a\ncreated_at: 2026-03-01\n---\nb\n\n---\nid: c\ncreated_at:\n---\nd\n",
+            '+++\ntitle = "a"\ntags = ["b"]\n+++\n![c](data:image/png;base64,AAAA)\n',
             "One.\n§\nTwo.\n",
             "# Session: 2026-03-01 10:00\nSession ID: s\n## Conversation Summary\nuser: a\n",
         ),
@@ -106,7 +136,16 @@ def files():
             *transcripts,
             *_encoded(as_lines([_RECORD, tombstone]), json.dumps([{"text": "a"}], indent=1)),
         ],
-        "state.db": [_database()],
+        "state.db": [
+            _database(),
+            exports.database(observations=[{"id": 1, "text": "a"}], sdk_sessions=[{"id": 1}]),
+            exports.database(history=[{"memory_id": "a", "new_memory": "b", "event": "ADD"}]),
+        ],
+        "export.json": _encoded(
+            *map(json.dumps, _exports()), "// a\n[\n{content: 'b', /* c */},\n]"
+        ),
+        "export.zip": list(_zips()),
+        ".cursor/rules/style.mdc": _encoded("---\ndescription: a #1\nglobs: *.ts\n---\n@b.md\nc\n"),
         "MEMORY.md": _encoded("# Index\n- [A](note.md) — a\n\n| a |\n|---|\nOwn words.\n"),
         "conversations/2026-03-01.md": _encoded(
             "## [10:00] User\nHi. #tags:a,b\n<!-- turn:1 -->\n## [10:01:02] Assistant\nHello.\n",

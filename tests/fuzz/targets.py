@@ -11,7 +11,7 @@ from unittest import mock
 
 from tests.fuzz import seeds
 from vecmem import Vecmem
-from vecmem.core import dates
+from vecmem.core import date_mentions, dates
 from vecmem.core.errors import VecmemError
 from vecmem.formats import editable
 from vecmem.recall.periods import find_period
@@ -100,8 +100,8 @@ def directives(data):
 
 def dates_(data):
     text = _text(data)
-    list(dates.dates_in(text))
-    dates.date_in_title(text)
+    list(date_mentions.dates_in(text))
+    date_mentions.day_named(text)
     find_period(text, _NOW, _NOW)
     for written in dates.in_one_order(text.split("\n"))[:3]:
         with suppress(VecmemError):
@@ -160,7 +160,11 @@ def json_rpc(data):
 TARGETS = {
     "readers": Target(readers, seeds.files, ("vecmem_adapters.readers", "vecmem.formats")),
     "directives": Target(directives, seeds.texts, ("vecmem.text",)),
-    "dates": Target(dates_, seeds.dates, ("vecmem.core.dates", "vecmem.recall.periods")),
+    "dates": Target(
+        dates_,
+        seeds.dates,
+        ("vecmem.core.dates", "vecmem.core.date_mentions", "vecmem.recall.periods"),
+    ),
     "arguments": Target(arguments, seeds.command_lines, ("vecmem_cli",)),
     "patches": Target(patches, seeds.patches, ("vecmem_adapters.claude_memory.patches",)),
     "json-rpc": Target(json_rpc, seeds.requests, ("vecmem_adapters.mcp",)),

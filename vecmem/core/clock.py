@@ -89,3 +89,7 @@ def local(when: datetime) -> datetime:
 
 def today(now: float) -> date:
     return moment(on_the_wall(now)).date()
+
+
+def days_until(day: date) -> int:
+    return (day - today(now())).days

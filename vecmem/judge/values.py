@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from vecmem.core.dates import MONTH_NAME, MONTHS
+from vecmem.core.date_mentions import MONTH_NAME, MONTHS
 from vecmem.judge.lexicon import Lexicon, Unit
 
 NUMBER = "number"

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from vecmem.core.clock import DAY, from_the_wall, is_bare_day, moment, on_the_wall
-from vecmem.core.dates import IN_A_QUESTION, MONTHS, Mention, bounds, mentions
+from vecmem.core.date_mentions import IN_A_QUESTION, MONTHS, Mention, bounds, mentions
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = "a two three four five six seven eight nine ten".split()

@@ -154,7 +154,7 @@ class _Import:
         self._projects.clear()  # a dry run has undone the last portion's
         for content, source, line in portion:
             if source != self._seen.name:
-                self._seen = Seen(source)
+                self._seen = Seen(source, self._seen.ids)
             if isinstance(content, Record):
                 try:
                     self._record(sql, merger, content, line)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
@@ -19,27 +20,57 @@ from vecmem.workspace.workspace import Workspace
 P0_NOTICE = "P0 memories were left as they are; with --private an import changes them too"
 
 
+class _Use(NamedTuple):
+    """Where a name was first used, and a hash of the text that it named."""
+
+    source: str
+    line: int | None
+    text: int
+
+
 @dataclass
 class Seen:
-    """What has been seen so far in the file being read."""
+    """What has been seen so far in the file being read. `ids` are those of the whole import."""
 
     name: str
-    names: dict[tuple[int, str], tuple[int | None, int]] = field(default_factory=dict)
+    ids: dict[tuple[int, str], _Use] = field(default_factory=dict)
+    keys: dict[tuple[int, str], _Use] = field(default_factory=dict)
     claimed: set[int] = field(default_factory=set)
     positions: dict[tuple[int, str], int] = field(default_factory=dict)
+    thread: str = ""
+    turn_keys: dict[tuple[int, str], _Use] = field(default_factory=dict)
 
     def refuse_repeat(self, record: Record, project: int, line: int | None) -> None:
         """Two texts under one name would replace each other anew on every import."""
         label = "source_key" if record.id is None else "id"
         if (name := getattr(record, label)) is None:
             return
-        first, text = self.names.setdefault((project, f"{label} {name}"), (line, hash(record.text)))
-        if text != hash(record.text):
-            where = f" on line {first}" if first else ""
+        use = _Use(self.name, line, hash(record.text))
+        first = self._names(record).setdefault((project, name), use)
+        # One export of a store may well follow another, and tells which is the later.
+        if first.text != use.text and (first.source == self.name or not record.past):
+            where = "" if first.source == self.name else f" in {first.source}"
+            where += f" on line {first.line}" if first.line else ""
             raise invalid(
                 f"{label} {quoted(name)} is already used{where} for another text",
-                f"give each its own {label}",
+                f"give each its own {label}, or none",
             )
+
+    def _names(self, record: Record) -> dict[tuple[int, str], _Use]:
+        """Turns' keys are kept for one thread at a time, as an export may hold millions."""
+        if record.id is not None:
+            return self.ids
+        if record.thread is None:
+            return self.keys
+        if record.thread != self.thread:
+            self.thread, self.turn_keys = record.thread, {}
+        return self.turn_keys
+
+
+def differ_by_name(one: Row | Record, other: Row | Record) -> bool:
+    """Whole files with the same words are about two things, if their names give them two titles."""
+    are_files = all(each.source_key == f"{each.source}#" and each.title for each in (one, other))
+    return are_files and one.source != other.source and one.title != other.title
 
 
 def _relabelled(row: Row, record: Record) -> tuple[Record, str | None]:
@@ -83,6 +114,8 @@ class Merger:
         row, named = self.known.for_import(record, project, seen.claimed)
         if row is None:
             row, named = self._moved_away(record, project, seen)
+        if row and not named and differ_by_name(row, record):
+            row = None
         thread = project, record.thread or ""
         if row is None:
             after = seen.positions.get(thread)
@@ -97,7 +130,7 @@ class Merger:
             outcome = self._update(row, record, named) if self.may_change(row) else "skipped"
         if row.thread is not None and row.position is not None:
             seen.positions[thread] = row.position
-            if not has_own_id(record):
+            if not has_own_id(record) and None in (record.position, record.source_key):
                 seen.claimed.add(row.key)
         return outcome, row
 

@@ -11,10 +11,11 @@ from vecmem.core.errors import invalid, quoted
 from vecmem.formats.items import Item
 from vecmem_adapters.machine import homes
 from vecmem_adapters.machine.claude_folders import moved_by
-from vecmem_adapters.readers import layouts
+from vecmem_adapters.readers import layouts, rules
 from vecmem_adapters.readers.dialects import codex, gemini, hermes, opencode
 from vecmem_adapters.readers.dialects.registry import HISTORIES, History
 from vecmem_adapters.readers.paths import guarded, read_roots
+from vecmem_adapters.readers.programs import places
 from vecmem_adapters.readers.reading import Mode, Reading, Source
 from vecmem_adapters.readers.transcripts import read_transcript, recognise
 
@@ -32,6 +33,10 @@ _PLACES: dict[str, Callable[[Path], Iterable[Path | None]]] = {
     ),
     "openclaw": lambda here: layouts.openclaw_workspaces(),
     "forgetforge": lambda here: [homes.folder("FORGETFORGE_HOME", "~/.forgetforge") / "db.sqlite"],
+    "claude-mem": lambda here: [places.claude_mem()],
+    "mem0": lambda here: [places.mem0()],
+    "basic-memory": lambda here: [places.basic_memory()],
+    "rules": rules.in_repository,
     "mnemo": lambda here: (
         path
         for host in ("claude", "codex")
@@ -93,8 +98,8 @@ def chosen(names: Collection[str]) -> list[str]:
 def read_discovered(reading: Reading, names: Collection[str] = NAMES) -> Iterator[Item]:
     reading.mode = Mode.DISCOVERED
     here = reading.memory.cwd
-    places = (place for name in names if name in _PLACES for place in _PLACES[name](here))
-    found = [place for place in places if place and os.path.exists(place)]
+    paths = (place for name in names if name in _PLACES for place in _PLACES[name](here))
+    found = [place for place in paths if place and os.path.exists(place)]
     histories = [
         table[name]
         for name in names

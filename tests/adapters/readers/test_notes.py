@@ -29,11 +29,6 @@ Needs two approvals.
 """
 
 
-@pytest.fixture
-def load(cli):
-    return lambda *words: cli("import", *words, "--no-embed", "--json").json
-
-
 def everything(memory):
     return memory.list(all_projects=True, sort="oldest")
 
