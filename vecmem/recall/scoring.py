@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.core.dates import MONTHS
+from vecmem.core.date_mentions import MONTHS
 from vecmem.core.records import Role
 from vecmem.recall.query import Query
 from vecmem.recall.relevance import RELEVANT, Judgement

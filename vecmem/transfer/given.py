@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from vecmem.store.memories import Row
 
@@ -22,6 +23,7 @@ class Given:
     edits: dict[str, str] = field(default_factory=dict)
     missing: bool = False  # whether the file lacked the note when it was last read
     also_in: Sequence[str] = ()  # other files that were found to say the same
+    marks: dict[str, Any] = field(default_factory=dict)  # its privacy, importance and pin
 
     @classmethod
     def of(cls, row: Row) -> Given:

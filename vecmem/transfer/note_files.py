@@ -18,7 +18,7 @@ from vecmem.store import memories, tombstones, watches
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.transfer.given import Given
-from vecmem.transfer.merging import Merger, Seen
+from vecmem.transfer.merging import Merger, Seen, differ_by_name
 from vecmem.transfer.pairing import Pairing, file_exists, is_from_a_file
 from vecmem.transfer.revising import as_given, revised
 from vecmem.workspace.workspace import Workspace
@@ -176,6 +176,7 @@ class NoteFiles:
                 and other.text == row.text
                 and other.source != row.source
                 and not newer.pinned
+                and not differ_by_name(row, other)
             ):
                 self._note_repeat(merger, older, newer.source or "")
                 self._mark(merger, newer, retired_at=self._now)

@@ -7,6 +7,7 @@ the opposite one.
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from vecmem.core.records import MAX_CUES, MAX_TAGS, Record
 from vecmem.memories.identity import Recogniser
@@ -19,9 +20,27 @@ def _digest(known: Recogniser, text: str) -> str:
     return digest(known.salt, ("words", text)).hex()
 
 
+def _marks(note: Record) -> dict[str, Any]:
+    marks = {name: getattr(note, name) for name in ("privacy", "importance", "pinned")}
+    return {name: value for name, value in marks.items() if value is not None}
+
+
+def _with_new_marks(note: Record, row: Row, before: dict[str, Any]) -> Record:
+    """Only those that the file has changed. It may raise a privacy level, but never lower it."""
+    new = {name: value for name, value in _marks(note).items() if before.get(name) != value}
+    is_raised = "privacy" in new and new["privacy"] < row.privacy  # P0, the highest, sorts first
+    lost_its_pin = before.get("pinned") and note.pinned is None
+    return replace(
+        note,
+        privacy=note.privacy if is_raised else None,
+        importance=new.get("importance"),
+        pinned=False if lost_its_pin else new.get("pinned"),
+    )
+
+
 def as_given(known: Recogniser, note: Record) -> Given:
     words = _digest(known, note.text)
-    return Given(note.title, note.cues or (), note.tags or (), note.kind, words)
+    return Given(note.title, note.cues or (), note.tags or (), note.kind, words, marks=_marks(note))
 
 
 def text_as_imported(known: Recogniser, row: Row, note: Record, texts: list[str]) -> str | None:
@@ -62,7 +81,7 @@ def revised(known: Recogniser, row: Row, note: Record, history: list[str]) -> tu
     cues, given_cues = merge_lists(row.cue_list, before.cues, note.cues or (), MAX_CUES)
     tags, given_tags = merge_lists(row.tag_list, before.tags, note.tags or (), MAX_TAGS)
     record = replace(
-        note,
+        _with_new_marks(note, row, before.marks),
         text=text,
         title=(note.title or "") if row.title in (None, before.title) else None,
         cues=cues,
@@ -71,5 +90,5 @@ def revised(known: Recogniser, row: Row, note: Record, history: list[str]) -> tu
     )
     also_in = before.also_in if words == before.words else ()
     return record, Given(
-        note.title, given_cues, given_tags, note.kind, words, edits, False, also_in
+        note.title, given_cues, given_tags, note.kind, words, edits, False, also_in, _marks(note)
     )

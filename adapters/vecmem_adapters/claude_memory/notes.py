@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from vecmem.core.dates import dates_in
+from vecmem.core.date_mentions import dates_in
 from vecmem.core.errors import VecmemError
 from vecmem.text.decoding import decode
 from vecmem_adapters.claude_memory.markdown import Block, blocks

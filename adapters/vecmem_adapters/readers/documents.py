@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from vecmem.core.dates import IN_A_TITLE, date_in_title, day_named
+from vecmem.core.date_mentions import IN_A_TITLE, date_in_title, day_named
 from vecmem.core.records import Kind, ProjectChoice
 from vecmem.core.repositories import find_repository
 from vecmem.formats.items import Item
@@ -27,7 +27,7 @@ from vecmem_adapters.readers import (
 from vecmem_adapters.readers.dialects.workspaces import workspace_project
 from vecmem_adapters.readers.markdown import Document
 from vecmem_adapters.readers.notes import Note, note_items
-from vecmem_adapters.readers.programs import basic_memory, mem0
+from vecmem_adapters.readers.programs import basic_memory, mem0, places
 from vecmem_adapters.readers.reading import Reading, Source
 
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
@@ -50,7 +50,9 @@ def _kind(path: Path, document: Document) -> Kind:
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
     if workspace := layouts.openclaw_workspace_of(path):
         return reading.inferred(workspace_project(reading, workspace))
-    return reading.inferred(document.field("project") or reading.unplaced)
+    in_basic_memory = path.is_relative_to(places.basic_memory())
+    unplaced = reading.apart("basic-memory") if in_basic_memory else reading.unplaced
+    return reading.inferred(document.field("project") or unplaced)
 
 
 def _cues_within(folder: str, cues: list[Any]) -> list[Any]:

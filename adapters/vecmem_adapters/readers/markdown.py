@@ -7,6 +7,7 @@ from collections.abc import Sized
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vecmem.core import fields
 from vecmem.core.records import MAX_TAGS
 from vecmem.formats.items import field_name
 from vecmem.formats.labels import unquoted
@@ -43,8 +44,8 @@ class Document(NamedTuple):
     @property
     def tags(self) -> list[str]:
         given = self.header.get("tags") or self.header.get("tag")
-        written = self.field("tags", "tag").strip("[]")
-        listed = given if isinstance(given, list) else re.split(r",|\s(?=#)", written)
+        written = re.sub(r"\s(?=#)", ",", self.field("tags", "tag"))
+        listed = given if isinstance(given, list) else fields.split_tags(written)
         tags = (unquoted(tag).removeprefix("#") for tag in listed if isinstance(tag, str))
         return list(filter(None, tags))[:MAX_TAGS]
 
@@ -215,6 +216,6 @@ def sections(body: str, first_line: int = 1) -> list[Section]:
     return [
         section
         for section, after in zip(found, [*found[1:], None], strict=True)
-        if section.body.strip()
+        if section.body.strip("-*_ \t\n")  # a rule alone says nothing
         or (section.headings and not (after and after.headings[:-1] == section.headings))
     ]

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from vecmem.core.dates import IN_A_TITLE
+from vecmem.core.date_mentions import IN_A_TITLE
 from vecmem.formats.labels import split_cues
 from vecmem.text.outline import TRAIL
 from vecmem.text.speech import keepable

@@ -114,6 +114,10 @@ class Reading:
         """For a source that shows no project. What was discovered is not about where we stand."""
         return self.inferred(CURRENT if self.mode is Mode.NAMED else None)
 
+    def apart(self, name: str) -> ProjectChoice:
+        """For another tool's store, which would be injected into every project if it were global."""
+        return self.inferred(CURRENT if self.mode is Mode.NAMED else name)
+
     def project_at(self, folder: str | None, remote: str = "", branch: str = "") -> ProjectChoice:
         """The project of work that was done in a folder, which may be gone by now."""
         if self.project is not CURRENT:

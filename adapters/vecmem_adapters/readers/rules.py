@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from vecmem.core.repositories import find_repository
 from vecmem_adapters.machine import homes
 
 _NAMES = (
@@ -48,8 +48,12 @@ def is_hidden_file(name: str) -> bool:
     return name in _HIDDEN_NAMES
 
 
-def in_folder(folder: Path) -> Iterator[Path]:
-    """The files and folders of rules for one folder."""
-    inner = (f"{agent}/{part}" for agent, parts in PARTS.items() for part in parts)
-    paths = (folder / name for name in (*_NAMES, *_HIDDEN_NAMES, *inner))
-    return (path for path in paths if os.path.exists(path))
+def in_repository(here: Path) -> Iterator[Path]:
+    """Where rules may be, from the root of the repository that we are in down to here."""
+    repository = find_repository(here)
+    if repository is None or repository.root == Path.home():
+        return
+    inner = [f"{agent}/{part}" for agent, parts in PARTS.items() for part in parts]
+    for folder in (*reversed(here.parents), here):
+        if folder.is_relative_to(repository.root):
+            yield from (folder / name for name in (*_NAMES, *_HIDDEN_NAMES, *inner))

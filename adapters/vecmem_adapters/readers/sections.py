@@ -6,7 +6,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from vecmem.core.dates import IN_A_TITLE, day_named
+from vecmem.core.date_mentions import IN_A_TITLE, day_named
 from vecmem.text.outline import TRAIL
 from vecmem.text.speech import keepable
 from vecmem_adapters.readers import front_matter, markdown, naming
@@ -45,12 +45,15 @@ def notes(path: Path, document: Document, at: datetime | None) -> list[Note]:
         text = _joined(lead, *(section.body for section in found), facts)
         return [whole(path, document, text, at)]
     made: list[Note] = []
+    has_a_title = re.search(r"(?m)^# |^=+[ \t]*$", document.body)
     for headings, text, line in found:
         if not text.strip() and re.fullmatch(IN_A_TITLE, headings[-1]):
             continue  # a daily note with nothing in it yet
         name, opening = TRAIL.join(headings), "" if made or lead in headings else lead
-        text = _joined(opening, name, text, status if made else facts)
-        title = naming.section_title(path, document, text, headings)
+        text = _joined(text, status if made else facts)
+        title = naming.section_title(path, document, _joined(opening, name, text), headings)
+        subject = "" if has_a_title else naming.first_line(path, document, f"{name} {text}")
+        text = _joined(opening, TRAIL.join(filter(None, (subject, name))), text)
         made.append(Note(text, name, _date(headings, at), line, title))
     return made
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from vecmem.core.dates import IN_A_TITLE, in_one_order
+from vecmem.core.date_mentions import IN_A_TITLE
+from vecmem.core.dates import in_one_order
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.formats import jsonl
 from vecmem.formats.aliases import OTHER_NAMES

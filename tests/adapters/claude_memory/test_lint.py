@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.conftest import git, make_repository
 from vecmem.core.config import Config
-from vecmem.core.dates import dates_in
+from vecmem.core.date_mentions import dates_in
 from vecmem_adapters.claude_memory.daily import notice
 from vecmem_adapters.claude_memory.linting import check_folder
 from vecmem_adapters.machine.claude_folders import memory_folder

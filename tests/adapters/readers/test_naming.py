@@ -8,11 +8,6 @@ from vecmem.formats.labels import split_cues
 BODY = "Sessions expire too early behind the proxy."
 
 
-@pytest.fixture
-def load(cli):
-    return lambda *words: cli("import", *words, "--no-embed", "--json").json
-
-
 def only(memory):
     (note,) = memory.list(all_projects=True)
     return note

@@ -30,7 +30,7 @@ def _project(reading: Reading, row: Json) -> ProjectChoice:
     """A worktree's is written `PARENT/WORKTREE`."""
     written = as_text(row.get("merged_into_project")) or as_text(row.get("project"))
     name = written.partition("/")[0].strip()
-    return reading.unplaced if name in ("", "unknown-project") else reading.inferred(name)
+    return reading.apart(_NAME) if name in ("", "unknown-project") else reading.inferred(name)
 
 
 def _record(reading: Reading, table: str, row: Json) -> Json:

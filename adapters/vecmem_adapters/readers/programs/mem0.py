@@ -48,7 +48,7 @@ def _items(
     expires = first_time(memory.get("expiration_date"))
     record = {
         "id": as_id(memory.get("id")) or None,
-        "project": reading.unplaced,
+        "project": reading.apart("mem0"),
         "created_at": first_time(memory.get("created_at"), memory.get("updated_at")),
         "source": "mem0",
         "tags": as_tags(*as_texts(memory.get("categories")), *tags),
