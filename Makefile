@@ -18,7 +18,7 @@ test-slow: $(READY)
 test-postgres: $(READY)
 	$(BIN)/python -m tests.postgres.server $(BIN)/pytest -q -n 2 -m postgres
 
-# make test-hosts [HOSTS="hermes claude codex opencode"]
+# make test-hosts [HOSTS="claude codex hermes opencode gemini copilot pi openclaw"]
 test-hosts: $(READY)
 	VECMEM_TEST_HOSTS="$(HOSTS)" $(BIN)/pytest -q -m hosts tests/hosts
 

@@ -66,10 +66,11 @@ class Conversation:
         notices: list[str],
         *,
         holding: Iterable[str] | None = None,
+        lasting: bool = True,
         loaded: Iterable[str | os.PathLike[str]] = (),
     ) -> None:
         self._workspace, self.session, self.now = workspace, session, now
-        self._notices, self._loaded = notices, list(loaded)
+        self._notices, self._loaded, self._lasting = notices, list(loaded), lasting
         here = projects.for_reading(sql, workspace.folder, CURRENT)
         self.project = here[0] if here else GLOBAL
         self.scope = Scope(here)
@@ -80,8 +81,11 @@ class Conversation:
         self.state = self._saved or Session(started_at=now, compacted_at=0.0)
         self._seen = sessions.seen(sql, session) if session else {}
         self._lost: set[int] = set()
+        self._inherited: dict[int, Seen] = {}
         if holding is not None:
             held = set(map(neutralise, holding))
+            if session and held and not self._saved:  # a fork
+                self._inherited = self._seen = sessions.seen_by_parent(sql, held)
             self._lost = {
                 key for key, seen in self._seen.items() if neutralise(seen.id) not in held
             }
@@ -175,9 +179,8 @@ class Conversation:
 
     def _save_session(self, sql: Sql, session: str, delivered: Sequence[Delivered]) -> None:
         sessions.save(sql, session, self.state, self.now)
-        sessions.note_seen(
-            sql, session, {each.pick.key: each.seen for each in delivered}, self._lost
-        )
+        given = {each.pick.key: each.seen for each in delivered if self._lasting}
+        sessions.note_seen(sql, session, self._inherited | given, self._lost)
         for each in delivered:
             if each.pick.handoff:
                 sessions.claim_handoff(sql, each.pick.key, session)

@@ -87,6 +87,7 @@ def hot_context(
     session: str | None,
     start: bool,
     holding: Iterable[str] | None,
+    lasting: bool,
     loaded: Iterable[str | os.PathLike[str]],
     limit: int | None,
     max_bytes: int | None,
@@ -114,7 +115,14 @@ def hot_context(
 
     with workspace.db.read() as sql:
         conversation = Conversation(
-            sql, workspace, session, clock.now(), notices, holding=holding, loaded=loaded
+            sql,
+            workspace,
+            session,
+            clock.now(),
+            notices,
+            holding=holding,
+            lasting=lasting,
+            loaded=loaded,
         )
         weighed: list[Weighed] = (
             weigh(sql, workspace, prompt, conversation, notices) if prompt else []

@@ -14,7 +14,7 @@ from vecmem.core.jsonable import dumps
 from vecmem.text.defusing import all_defused
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
-from vecmem_adapters.hooks.names import PROMPT, START
+from vecmem_adapters.hosts.contract import PROMPT, START
 from vecmem_adapters.machine.failures import cause_of
 from vecmem_adapters.mcp import tools
 from vecmem_adapters.mcp.catalogue import INSTRUCTIONS, TOOLS

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from vecmem_adapters.hosts.registry import HOSTS
 from vecmem_cli.screen import Screen
 from vecmem_cli.views.words import counted, minute
 
 if TYPE_CHECKING:
     from vecmem import Status
-    from vecmem_adapters.hosts.registry import HostState
+    from vecmem_adapters.hosts.managing import HostState
     from vecmem_adapters.install.applying import Outcome
     from vecmem_adapters.machine.failures import Failure
 
@@ -25,8 +26,26 @@ def _changes(screen: Screen, outcome: Outcome, dry_run: bool) -> None:
     for change in outcome.changes:
         verb = f"would {change.action}" if dry_run else f"{change.action}d"
         screen.line((f"{verb} ", "green"), str(change.path), (f" ({change.what})", "dim"), indent=2)
-    for note in outcome.notes:
+    for note in outcome.notes if dry_run else ():
         screen.line(("! ", "yellow"), note, indent=2, hang=2)
+
+
+def _verdict(screen: Screen, outcome: Outcome) -> None:
+    """One line: what answered when it was tried, and what the user must still do."""
+    parts: list[tuple[str, str]] = []
+    if outcome.problem:
+        parts.append(("Not set up: see the error below. ", "red"))
+    if outcome.works:
+        caveat = "" if HOSTS[outcome.name].tested else f" (untested in {outcome.title} itself)"
+        parts += [("Working: ", "green"), (f"{', '.join(outcome.works)}{caveat}. ", "")]
+    if outcome.fails:
+        parts += [("Failing: ", "red"), (f"{'; '.join(outcome.fails)}. ", "")]
+    restart = ["restart it if it is running"] if outcome.changes and not outcome.problem else []
+    if chores := [*outcome.notes, *restart]:
+        parts += [("To do: ", "yellow"), (f"{'; '.join(chores)}.", "")]
+    elif not (outcome.problem or outcome.fails):
+        parts.append(("Nothing is left to do.", "dim"))
+    screen.line((f"{outcome.title:13}", "bold"), *parts, hang=13)
 
 
 def initialised(
@@ -43,6 +62,10 @@ def initialised(
         screen.line(f"Capture {'is' if status else 'would be'} {'on' if capture else 'off'}.")
     for outcome in outcomes:
         _changes(screen, outcome, status is None)
+    if status and outcomes:
+        screen.gap()
+        for outcome in outcomes:
+            _verdict(screen, outcome)
 
 
 def uninstalled(screen: Screen, outcomes: Sequence[Outcome], dry_run: bool) -> None:
