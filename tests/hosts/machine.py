@@ -5,12 +5,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 from tests.conftest import EXECUTABLE, make_repository
-from tests.hosts.model import DELEGATING, REPLY
+from tests.hosts import pinned
 
 PROMPT = "Which port does the staging database listen on?"
 RELEVANT = "The staging database listens on port 5544."
@@ -25,13 +24,23 @@ MARKER = "This text is from "
 INSTRUCTION_FILES = {
     "AGENTS.md": "",
     "CLAUDE.md": "",
+    "GEMINI.md": "",
     "user/.claude/CLAUDE.md": "See @~/style.md",
     "user/.claude/rules/mine.md": "",
     "user/.codex/AGENTS.md": "",
     "user/.config/opencode/AGENTS.md": "",
     "user/.hermes/memories/USER.md": "",
     "user/.hermes/SOUL.md": "",
+    "user/.gemini/GEMINI.md": "",
+    "user/.copilot/copilot-instructions.md": "",
+    "user/.pi/agent/AGENTS.md": "",
     "user/style.md": "",
+    "shop/GEMINI.md": "",
+    "shop/SOUL.md": "",
+    "shop/USER.md": "",
+    "shop/MEMORY.md": "",
+    "shop/.github/copilot-instructions.md": "",
+    "shop/web/GEMINI.md": "",
     "shop/AGENTS.md": "",
     "shop/AGENTS.override.md": "",
     "shop/CLAUDE.md": "@outside.md",
@@ -48,6 +57,14 @@ INSTRUCTION_FILES = {
 }
 
 
+def times(request, *notes):
+    return [request.count(note) for note in notes]
+
+
+def index_of(lines):
+    return "".join(f"- note {number}\n" for number in range(lines))
+
+
 class Machine:
     def __init__(self, folder, model):
         self.model = model
@@ -56,9 +73,8 @@ class Machine:
         self.program = EXECUTABLE
         for name in ("bin", "tmp"):
             (folder / name).mkdir()
-        for tool in ("node", "git"):
-            if found := shutil.which(tool):
-                (folder / "bin" / tool).symlink_to(found)
+        (folder / "bin/git").symlink_to(shutil.which("git"))
+        (folder / "bin/node").symlink_to(pinned.node_folder() / "node")
         self.environment = {
             "PATH": f"{folder / 'bin'}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
@@ -100,7 +116,7 @@ class Machine:
         self.vecmem("store", PINNED, "--pinned")
         # A loaded test machine must not be taken for a hung hook.
         self.write(".vecmem/config.toml", "hook_deadline_seconds = 25\n")
-        self.vecmem("init", *init)
+        return self.vecmem("init", *init)
 
     def turn(self, *command, calls=()):
         """Run the host, and give the requests that reached the model."""
@@ -112,14 +128,6 @@ class Machine:
     def texts(self, *filters):
         return [each["text"] for each in self.vecmem("list", *filters)["memories"]]
 
-    def assert_remembers(self, requests):
-        """What every host must do in a turn that asks PROMPT and stores LEARNT."""
-        assert (requests[0].count(RELEVANT), requests[0].count(PINNED)) == (1, 1)
-        assert not any(UNRELATED in request for request in requests)
-        stored = {each["text"]: each["project"] for each in self.vecmem("list")["memories"]}
-        assert stored[LEARNT] == "shop"
-        assert self.vecmem("check")["hook_failures"] == []
-
     def set_up_for_actions(self, host):
         """Gives a file that has a note, and a script that has one and fails with an error that has one."""
         for note in ON_ACTIONS:
@@ -130,27 +138,8 @@ class Machine:
         script.chmod(0o755)
         return str(self.write(self.project / "billing.py", "RATE = 1\n"))
 
-    def assert_action_notes_came(self, requests):
-        """After reading the file, reading it again, running the script, and seeing it fail."""
-        counts = [[request.count(note) for note in ON_ACTIONS] for request in requests]
-        assert counts == [[0, 0, 0], [1, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
-        assert self.vecmem("check")["hook_failures"] == []
-
-    def assert_subagent_gets_its_own_note(self, *command, read, delegating):
-        """The parent reads the file and makes the calls in `delegating`; its subagent reads it too."""
-        self.model.subagents_script[:] = [read]
-        requests = self.turn(*command, calls=[read, *delegating])
-        assert requests[1].count(ON_FILE) == 1
-        assert [each.count(ON_FILE) for each in requests if DELEGATING not in each] == [0, 1]
-
-    def assert_knows_what_is_loaded(self, host, *command):
-        """Of the instruction files that are there, the host reads just those that vecmem expects."""
-        files = [path for path in self.user.parent.rglob("*.md") if MARKER in path.read_text()]
-        request = self.turn(*command, "Hello.")[0]
-        loaded = {str(path) for path in files if f"{MARKER}{path};" in request}
-        code = f"import vecmem_adapters.hooks.loaded as m; print(*m.loaded_files({host!r}, '.'), sep='\\n')"
-        assert loaded
-        assert set(self.run(sys.executable, "-c", code).splitlines()) == loaded
+    def instruction_files(self):
+        return [path for path in self.user.parent.rglob("*.md") if MARKER in path.read_text()]
 
     def lay_out_instructions(self, *left_out):
         """Start in a subfolder, with instruction files of every host all around."""
@@ -158,14 +147,17 @@ class Machine:
             path = self.user.parent / name
             if path.name not in left_out:
                 self.write(path, f"{text}\n\n{MARKER}{path};\n")
-        slug = re.sub(r"[^A-Za-z0-9]", "-", str(self.project))
-        for name in ("MEMORY.md", "topic.md"):
-            path = self.user / ".claude/projects" / slug / "memory" / name
+        for path in map(self.claudes_index().with_name, ("MEMORY.md", "topic.md")):
             self.write(path, f"{MARKER}{path};\n")
         self.project /= "web"
 
-    def assert_captured(self):
+    def captured(self, count):
+        """The turns in the store, once that many have come or a minute has passed."""
         until = time.monotonic() + 60
-        while len(turns := self.texts("--kind", "episodic")) < 2 and time.monotonic() < until:
+        while len(turns := self.texts("--kind", "episodic")) < count and time.monotonic() < until:
             time.sleep(0.5)
-        assert sorted(turns) == sorted([PROMPT, REPLY])
+        return sorted(turns)
+
+    def claudes_index(self):
+        slug = re.sub(r"[^A-Za-z0-9]", "-", str(self.project))
+        return self.user / ".claude/projects" / slug / "memory/MEMORY.md"

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, in the three streaming dialects that the hosts speak."""
+"""A scripted model on loopback, in the four streaming dialects that the hosts speak."""
 
 import itertools
 import json
@@ -58,13 +58,27 @@ def _responses(call, id, tokens):
     yield {"type": "response.completed", "response": {"id": id, "usage": usage}}
 
 
-_DIALECTS = {"/v1/chat/completions": _chat, "/v1/messages": _messages, "/v1/responses": _responses}
+def _contents(call, id, tokens):
+    part = (
+        {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": REPLY}
+    )
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 1, "totalTokenCount": tokens + 1}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield {"candidates": [candidate], "usageMetadata": usage}
+
+
+_DIALECTS = {
+    "/v1/chat/completions": _chat,
+    "/v1/messages": _messages,
+    "/v1/responses": _responses,
+    "streamGenerateContent": _contents,  # after the model's name and a colon
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        dialect = _DIALECTS.get(self.path.partition("?")[0].rpartition(":")[2])
         if not dialect:
             return self.send_error(404)
         request, call, tokens = json.loads(raw), None, 10

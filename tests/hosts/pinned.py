@@ -1,5 +1,6 @@
 """The hosts that are tested, installed into .hosts/ on first need."""
 
+import functools
 import hashlib
 import os
 import shutil
@@ -13,7 +14,13 @@ NPM = {
     "claude": ("@anthropic-ai/claude-code", "2.1.358"),
     "codex": ("@openai/codex", "0.177.3"),
     "opencode": ("opencode-ai", "1.19.5"),
+    "gemini": ("@google/gemini-cli", "0.72.0"),
+    "copilot": ("@github/copilot", "1.0.102"),
+    "pi": ("@earendil-works/pi-coding-agent", "1.10.0"),
+    "openclaw": ("openclaw", "2026.9.6"),
 }
+NEED_INSTALL_SCRIPTS = ("claude", "codex", "opencode")
+NODE = "24.16.0"  # the oldest that OpenClaw runs on; pi needs 22.19
 NAMES = ("hermes", *NPM)
 # Read at import: each test then moves HOME, where pip and npm find their settings.
 _OUTSIDE = dict(os.environ)
@@ -58,21 +65,32 @@ def hermes(*, with_vecmem=False):
     return folder / "bin/hermes"
 
 
+@functools.cache
+def node_folder():
+    """The folder of a Node.js that every host runs on: the one on PATH, or conda-forge's."""
+    if node := shutil.which("node", path=_OUTSIDE["PATH"]):
+        said = subprocess.run([node, "--version"], capture_output=True, text=True, check=True)
+        major, minor, _ = map(int, said.stdout.strip().lstrip("v").split("."))
+        if (major == 24 and minor >= 16) or (major, minor) >= (26, 1):
+            return Path(node).parent
+    micromamba = shutil.which("micromamba", path=_OUTSIDE["PATH"])
+    assert micromamba, f"the hosts need Node.js {NODE}: put it on PATH, or install micromamba"
+    folder = ROOT / ".hosts" / f"node-{NODE}"
+    create = [micromamba, "create", "--yes", "--quiet", "--prefix", folder / "env"]
+    _install(folder, [[*create, "--channel", "conda-forge", f"nodejs={NODE}"]])
+    return folder / "env/bin"
+
+
 def from_npm(name):
     package, version = NPM[name]
     folder = ROOT / ".hosts" / f"{name}-{version}"
-    assert shutil.which("npm"), f"{name} is installed with npm, which is not on PATH"
     # Its install script runs under a scratch HOME, with only what npm needs to reach its registry.
     passed = ("PATH", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     environment = {key: value for key, value in _OUTSIDE.items() if key.upper().startswith(passed)}
-    command = [
-        "npm",
-        "install",
-        "--prefix",
-        folder,
-        "--no-audit",
-        "--no-fund",
-        f"{package}@{version}",
-    ]
+    environment["PATH"] = os.pathsep.join([str(node_folder()), environment["PATH"]])
+    command = ["npm", "install", "--prefix", folder, "--no-audit", "--no-fund"]
+    if name not in NEED_INSTALL_SCRIPTS:
+        command.append("--ignore-scripts")
+    command.append(f"{package}@{version}")
     _install(folder, [command], environment=environment | {"HOME": str(folder / "home")})
     return folder / "node_modules/.bin" / name

@@ -1,86 +1,60 @@
 import json
+import shutil
 
 import pytest
 
+from tests.conftest import make_repository
 from tests.hosts import pinned
-from tests.hosts.machine import LEARNT, ON_FILE, PINNED, PROMPT, RELEVANT
-from tests.hosts.model import DELEGATED, DELEGATING, Call
+from tests.hosts.machine import LEARNT, ON_FAILURE, PINNED, PROMPT, RELEVANT, times
+from tests.hosts.model import Call
 
 pytestmark = pytest.mark.hosts
 HOST = "hermes"
-STORE = Call("vecmem_store", {"text": LEARNT})
 
 
-@pytest.fixture
-def config(machine):
-    return machine.write(
-        ".hermes/config.yaml",
-        f"""\
-# the user's own settings
-model:
-  provider: custom
-  default: scripted
-  base_url: {machine.model.url}/v1
-  api_key: none
-  context_length: 200000
-security:
-  tirith_enabled: false
-  allow_lazy_installs: false
-""",
-    )
-
-
-def test_the_directory_plugin_serves_a_hermes_in_another_environment(machine, config):
-    chat = pinned.hermes(), "chat", "-Q", "-q", PROMPT
-    machine.set_up("--agents=all", "--capture")
-
-    skill = Call("skill_view", {"name": "vecmem:vecmem"})
-    requests = machine.turn(*chat, calls=[STORE, skill])
-    machine.assert_remembers(requests)
+def test_the_skill_can_be_opened(machine, host):
+    machine.set_up("--agents=hermes")
+    requests = host.ask("Go on.", calls=[Call("skill_view", {"name": "vecmem:vecmem"})])
     assert "Settle a contradiction" in requests[-1]
-    machine.assert_captured()
-
-    resumed = machine.turn(*chat, "--continue")[0]
-    assert (resumed.count(RELEVANT), resumed.count(PINNED)) == (1, 1)
-
-    machine.vecmem("uninstall")
-    assert "vecmem" not in config.read_text()
-    assert not (config.parent / "plugins/vecmem").exists()
 
 
-@pytest.mark.parametrize("left_out", [(), ("AGENTS.md",)])
-def test_the_files_that_it_loads_are_known(machine, config, left_out):
-    machine.lay_out_instructions(*left_out)
-    machine.assert_knows_what_is_loaded(HOST, pinned.hermes(), "chat", "-Q", "-q")
-
-
-def test_the_entry_point_needs_only_to_be_enabled(machine, config):
-    hermes = pinned.hermes(with_vecmem=True)
-    machine.program = hermes.with_name("vecmem")
+def test_the_entry_point_needs_only_to_be_enabled(machine, host):
+    host.program = pinned.hermes(with_vecmem=True)
+    machine.program = host.program.with_name("vecmem")
     machine.set_up()
-    machine.run(hermes, "plugins", "enable", "vecmem", "--no-allow-tool-override")
+    machine.run(host.program, "plugins", "enable", "vecmem", "--no-allow-tool-override")
 
-    machine.assert_remembers(machine.turn(hermes, "chat", "-Q", "-q", PROMPT, calls=[STORE]))
+    requests = host.ask(PROMPT, calls=[host.tool("store", text=LEARNT)])
+    assert times(requests[0], RELEVANT, PINNED) == [1, 1]
+    assert LEARNT in machine.texts()
 
 
-def test_notes_come_inside_the_results_of_tools(machine, config):
-    chat = pinned.hermes(), "chat", "-Q", "-q", "Go on."
+def test_a_result_with_a_note_is_still_json(machine, host):
     machine.set_up_for_actions(HOST)
-    reads = [Call("read_file", {"path": "billing.py", "limit": lines}) for lines in (5, 6)]
-    runs = [Call("terminal", {"command": f"./deploy.sh {code}"}) for code in (0, 3)]
-    requests = machine.turn(*chat, calls=[*reads, *runs])
-    machine.assert_action_notes_came(requests)
-    result = json.loads(json.loads(requests[-1])["messages"][-1]["content"])
+    request = host.ask("Go on.", calls=[host.shell("./deploy.sh 3")])[-1]
+    result = json.loads(json.loads(request)["messages"][-1]["content"])
     assert result["exit_code"] == 3
-
-    resumed = machine.turn(*chat, "--continue", calls=reads[:1])[-1]
-    assert resumed.count(ON_FILE) == 1
+    assert ON_FAILURE in result["vecmem"]
 
 
-def test_a_subagent_gets_the_note_that_its_parent_has_had(machine, config):
-    machine.set_up_for_actions(HOST)
-    chat = pinned.hermes(), "chat", "-Q", "-q", DELEGATING
-    read = Call("read_file", {"path": "billing.py"})
-    # It runs in the background, and ends with its parent.
-    calls = [Call("delegate_task", {"goal": DELEGATED}), Call("terminal", {"command": "sleep 15"})]
-    machine.assert_subagent_gets_its_own_note(*chat, read=read, delegating=calls)
+def test_the_sticky_profile_is_the_one_that_is_set_up(machine, host):
+    machine.run(host.program, "profile", "create", "work")
+    shutil.copy(host.settings, host.settings.parent / "profiles/work")
+    machine.run(host.program, "profile", "use", "work")
+    machine.set_up("--agents=hermes")
+    assert times(host.ask(PROMPT)[0], RELEVANT, PINNED) == [1, 1]
+
+
+def test_a_session_with_its_own_folder_has_that_project(machine, host):
+    """A plugin pins the folder here, by the call with which a gateway does for each session."""
+    machine.set_up("--agents=hermes")
+    shop, machine.project = machine.project, make_repository(machine.user / "elsewhere")
+    pin = f"import agent.runtime_cwd as cwd\n\ndef register(ctx):\n    cwd.set_session_cwd({str(shop)!r})\n"
+    machine.write(".hermes/plugins/gateway/__init__.py", pin)
+    machine.write(".hermes/plugins/gateway/plugin.yaml", "name: gateway\nkind: standalone\n")
+    machine.run(host.program, "plugins", "enable", "gateway", "--no-allow-tool-override")
+
+    requests = host.ask(PROMPT, calls=[host.tool("store", text=LEARNT)])
+    assert times(requests[0], RELEVANT, PINNED) == [1, 1]
+    machine.project = shop
+    assert LEARNT in machine.texts()

@@ -24,6 +24,7 @@ class Agents(Base):
         session: str | None = None,
         start: bool | None = None,
         holding: Iterable[str] | None = None,
+        lasting: bool = True,
         limit: int | None = None,
         max_bytes: int | None = None,
         loaded: Iterable[PathLike] = (),
@@ -35,9 +36,10 @@ class Agents(Base):
     ) -> HotContext:
         """A block for an agent: what is relevant to a prompt, or what a conversation starts with.
 
-        A `session` is shown nothing twice. After a compaction, `holding` names the ids that it
-        still has. `start=True` with a prompt gives both parts. Nothing is taken from the
-        files that the host has `loaded` itself.
+        A `session` is shown nothing twice. After a compaction or a fork, `holding` names the ids
+        that it has. With `lasting=False` the host drops this block when the turn ends, so its
+        memories may come again. `start=True` with a prompt gives both parts. Nothing is taken
+        from the files that the host has `loaded` itself.
 
         For an action, give the `files` that the agent has read or changed, the `command` that
         it has run, or the output of its `failure`. That loads no model.
@@ -60,6 +62,7 @@ class Agents(Base):
             session=session,
             start=start,
             holding=holding,
+            lasting=lasting,
             limit=limit,
             max_bytes=max_bytes,
             loaded=loaded,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from vecmem.core.clock import DAY
@@ -52,6 +52,16 @@ def seen(sql: Sql, session: str) -> dict[int, Seen]:
         )
         for key, id, version, parts in rows(sql, query, (session,))
     }
+
+
+def seen_by_parent(sql: Sql, ids: Collection[str]) -> dict[int, Seen]:
+    """What a new conversation has of these memories: as much as the one that is most like it."""
+    query = """SELECT session FROM shown JOIN sessions ON sessions.id = session
+        WHERE memory IN (SELECT key FROM memories WHERE id IN (SELECT value FROM json_each(?)))
+        GROUP BY session ORDER BY count(*) DESC, max(seen_at) DESC LIMIT 1"""
+    parent = one(sql, query, (json.dumps(list(ids)),))
+    had = seen(sql, parent) if parent else {}
+    return {key: each for key, each in had.items() if each.id in ids}
 
 
 def note_seen(sql: Sql, session: str, given: Mapping[int, Seen], lost: Iterable[int]) -> None:

@@ -6,6 +6,8 @@ import _thread  # `threading` would add a tenth to the guard's running time
 from collections.abc import Callable
 from pathlib import Path
 
+from vecmem_adapters.hosts.contract import TRIAL
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _SHORTEST = 0.1  # the least that hook_deadline_seconds can be
+TRIAL_SECONDS = 25  # nobody's prompt waits for a trial, which looks at the whole store
 
 
 class Attempt:
@@ -76,7 +79,7 @@ class Attempt:
         _thread.start_new_thread(attempt, ())
         # Quick hooks are done before it is worth reading the settings.
         if not running.acquire(timeout=_SHORTEST):
-            seconds = _deadline(self.home)
+            seconds = TRIAL_SECONDS if self.event == TRIAL else _deadline(self.home)
             if not running.acquire(timeout=seconds - _SHORTEST):
                 with self._deciding:
                     self.abandoned = True

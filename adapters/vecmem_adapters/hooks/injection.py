@@ -11,25 +11,18 @@ from vecmem.core.notices import NoticeCode, has_code
 from vecmem_adapters.hooks.announcing import announcement
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.loaded import loaded_in_conversation
-from vecmem_adapters.hooks.names import START
 from vecmem_adapters.hooks.opening import opened
+from vecmem_adapters.hosts.contract import START, Dialect, text
 
 # Given the text for the model and the line for the person: whether they will reach the host.
 Promise = Callable[[str, str], bool]
 
 MAX_BYTES = 9_999  # every host passes this much whole
 MAX_PROMPT = 20_000
-_READ_CLAUDES_MEMORY = ("claude", "opencode")
-
-
-def _text(payload: dict[str, Any], key: str) -> str:
-    value = payload.get(key)
-    # A host that cuts text in the middle of an emoji sends half of a surrogate pair.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def _prompt(payload: dict[str, Any]) -> str | None:
-    prompt = _text(payload, "prompt").replace("\0", " ").strip()
+    prompt = text(payload, "prompt").replace("\0", " ").strip()
     if len(prompt) > MAX_PROMPT:  # the question stands before or after what was pasted
         return f"{prompt[: MAX_PROMPT // 2]}\n{prompt[-MAX_PROMPT // 2 :]}"
     return prompt or None
@@ -43,19 +36,20 @@ def _holding(payload: dict[str, Any]) -> list[str] | None:
         return None
     from vecmem.text.fence import ids_in
 
-    return list(ids_in(_text(payload, "held")))
+    return list(ids_in(text(payload, "held")))
 
 
 def _memories(
     attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None, start: bool, promise: Promise
 ) -> HotContext:
     with opened(attempt.home, warm) as memory:
-        here, session = memory.at(_text(payload, "cwd") or memory.cwd), _text(payload, "session_id")
+        here, session = memory.at(text(payload, "cwd") or memory.cwd), text(payload, "session_id")
         found = here.hot_context(
             _prompt(payload),
             session=session or None,
             start=start,
             holding=_holding(payload),
+            lasting=payload.get("lasting") is not False,
             loaded=loaded_in_conversation(attempt.host, here.cwd, session),
             deliver=lambda block: promise(block.context, announcement(block, attempt.home)),
         )
@@ -69,7 +63,7 @@ def _follow_imports(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | No
     from vecmem_adapters.capture.following import follow_in_a_hook
 
     with opened(attempt.home, warm) as memory:
-        follow_in_a_hook(memory.at(_text(payload, "cwd") or memory.cwd), attempt.host)
+        follow_in_a_hook(memory.at(text(payload, "cwd") or memory.cwd), attempt.host)
 
 
 def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
@@ -81,7 +75,7 @@ def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
 def _lint_report(attempt: Attempt, payload: dict[str, Any], deliver: Callable[[str], bool]) -> str:
     from vecmem_adapters.claude_memory.daily import notice
 
-    return notice(Path(_text(payload, "cwd") or "."), attempt.home, deliver)
+    return notice(Path(text(payload, "cwd") or "."), attempt.home, deliver)
 
 
 def _with_report(context: str, report: str) -> str:
@@ -92,27 +86,28 @@ def _with_report(context: str, report: str) -> str:
 
 
 def injection(
-    attempt: Attempt, payload: dict[str, Any], memory: Vecmem | None, promise: Promise
+    attempt: Attempt,
+    dialect: Dialect,
+    payload: dict[str, Any],
+    memory: Vecmem | None,
+    promise: Promise,
 ) -> tuple[str, str]:
-    """The text for the model, and the line for the person.
-
-    A host with no start event of its own marks a conversation's first prompt with `start`.
-    """
+    """The text for the model, and the line for the person."""
     first = attempt.event == START or payload.get("start") is True
     # A resumed conversation still holds what its start brought.
-    start = first and payload.get("source") != "resume"
+    start = payload.get("opening", first and payload.get("source") != "resume") is True
     context = report = line = ""
     turned_off = False
     if first:
         attempt.guarded(lambda: _follow_imports(attempt, payload, memory))
-    if start or _prompt(payload):
+    if start or _prompt(payload) or _holding(payload):
         found = attempt.guarded(lambda: _memories(attempt, payload, memory, start, promise))
         if found:
             context, line = found.context, announcement(found, attempt.home)
             turned_off = any(has_code(each, NoticeCode.INJECTION_OFF) for each in found.notices)
-    if first and attempt.host != "opencode":
+    if first:
         attempt.guarded(lambda: _begin_capture(attempt, payload))
-    if first and attempt.host in _READ_CLAUDES_MEMORY and not turned_off:
+    if first and dialect.reads_claudes_memory and not turned_off:
 
         def deliver(report: str) -> bool:
             return promise(_with_report(context, report), line)

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vecmem_adapters.hooks.names import PROMPT, START, STOP, TOOL
+from vecmem_adapters.hosts import wiring
+from vecmem_adapters.hosts.contract import PROMPT, START, STOP, TOOL
 from vecmem_adapters.hosts.skill import installing as skill
 from vecmem_adapters.install.edits import MARK, Edit, own_json
 from vecmem_adapters.machine import launch
-
-DESCRIPTION = "Local long-term memory for coding agents."
-_TIMEOUT_SECONDS = 30  # the host's own limit, behind hook_deadline_seconds
 
 
 @dataclass(frozen=True)
@@ -30,10 +27,10 @@ class Actions:
 
 
 def _hooks(
-    host: str, home: Path, server: str, actions: Actions, guarded: str | None
+    host: str, command: Mapping[str, Any], server: str, actions: Actions, guarded: str | None
 ) -> dict[str, Any]:
     def group(**handler: Any) -> dict[str, Any]:
-        return {"hooks": [handler | {"timeout": _TIMEOUT_SECONDS}]}
+        return {"hooks": [handler | {"timeout": wiring.TIMEOUT_SECONDS}]}
 
     def warm(*names: str, **others: str) -> dict[str, Any]:
         """As a tool call, so that no process starts and a prompt finds the model already loaded."""
@@ -43,7 +40,7 @@ def _hooks(
             type="mcp_tool", server=server, tool="hot_context", input={"host": host} | fields
         )
 
-    process = group(type="command", command=shlex.join(launch.command(home, "hook", host)))
+    process = group(type="command", **command)
     hooks = {START: [process], PROMPT: [warm("prompt")], STOP: [process]}
     if guarded:
         hooks[TOOL] = [{"matcher": guarded} | process]
@@ -56,15 +53,18 @@ def plugin(
     host: str,
     home: Path,
     *,
+    command: Mapping[str, Any],
     server: str,
     actions: Actions,
     guarded: str | None = None,
     variables: Sequence[str] = (),
 ) -> list[Edit]:
-    """`server` is the host's name for the plugin's MCP server; `guarded` matches tool names."""
+    """`command` is how the host is told to run `vecmem hook`, and `server` is its name for the
+    plugin's MCP server. `guarded` matches tool names.
+    """
     program, *arguments = launch.command(home, "mcp")
     entry = {"command": program, "args": arguments} | ({"env_vars": variables} if variables else {})
-    manifest = {"name": "vecmem", "description": DESCRIPTION, "author": {"name": "vecmem"}}
+    manifest = {"name": "vecmem", "description": wiring.DESCRIPTION, "author": {"name": "vecmem"}}
     return [
         skill.edit(folder / "skills", home),
         own_json(
@@ -75,7 +75,7 @@ def plugin(
         own_json(
             folder / "hooks/hooks.json",
             "hooks",
-            {"description": f"{MARK}.", "hooks": _hooks(host, home, server, actions, guarded)},
+            {"description": f"{MARK}.", "hooks": _hooks(host, command, server, actions, guarded)},
         ),
         own_json(folder / ".claude-plugin/plugin.json", "plugin", manifest),
     ]

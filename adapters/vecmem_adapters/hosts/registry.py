@@ -1,122 +1,52 @@
-"""The hosts that vecmem knows: which are here, and how each stands."""
+"""The hosts that vecmem knows. Every hook imports this, so a host's own modules come late.
+
+A host is a line here and the folder of its name, which has up to three parts: `installing.py`
+with its SETUP, `hooking.py` with its DIALECT, and `loading.py` with `loaded`, the files that it
+reads into every conversation by itself.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-import shutil
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from importlib import import_module
 
-from vecmem.core.errors import VecmemError, quoted
-from vecmem_adapters.hosts.claude import installing as claude
-from vecmem_adapters.hosts.codex import installing as codex
-from vecmem_adapters.hosts.grok import installing as grok
-from vecmem_adapters.hosts.hermes import installing as hermes
-from vecmem_adapters.hosts.openclaw import installing as openclaw
-from vecmem_adapters.hosts.opencode import installing as opencode
-from vecmem_adapters.install import applying
-from vecmem_adapters.install.applying import Outcome
-from vecmem_adapters.install.edits import Host, Unusable
-from vecmem_adapters.install.receipt import Receipt
+from vecmem_adapters.machine import homes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+    from typing import Any, Literal
+
+
+class Known:
+    """A host's title, its own folder, and whether `make test-hosts` runs the real one."""
+
+    def __init__(self, title: str, folder: Callable[[], Path], *, tested: bool = False) -> None:
+        self.title, self.folder, self.tested = title, folder, tested
+
 
 HOSTS = {
-    module.HOST.name: module.HOST for module in (claude, codex, hermes, opencode, grok, openclaw)
+    "claude": Known("Claude Code", homes.claude, tested=True),
+    "codex": Known("Codex", homes.codex, tested=True),
+    "hermes": Known("Hermes", homes.hermes, tested=True),
+    "opencode": Known("OpenCode", homes.opencode, tested=True),
+    "gemini": Known("Gemini CLI", homes.gemini, tested=True),
+    "copilot": Known("Copilot CLI", homes.copilot, tested=True),
+    "pi": Known("pi", homes.pi, tested=True),
+    "openclaw": Known("OpenClaw", homes.openclaw, tested=True),
+    "cursor": Known("Cursor", homes.cursor),
+    "qwen": Known("Qwen Code", homes.qwen),
+    "cline": Known("Cline", homes.cline),
+    "grok": Known("Grok Build", lambda: homes.folder("GROK_HOME", "~/.grok")),
 }
-# As `launch.executable` gives it, after the quote that opens a command or a word of one.
-_PROGRAM = (
-    r"""["']((?:/|[A-Z]:)[^"'\n]*?[/\\](?:vecmem|python[\d.]*)(?:\.exe)?)(?:["']| -P | hook )"""
-)
-_ALIASES = {"claude-code": "claude", "grok-build": "grok", "hermes-agent": "hermes"}
 
 
-class HostState(NamedTuple):
-    """`state` is not found, not installed, installed, outdated or unreadable."""
-
-    name: str
-    title: str
-    state: str
-    notes: Sequence[str] = ()
-
-
-def _is_here(host: Host) -> bool:
-    return host.folder().is_dir() or shutil.which(host.name) is not None
-
-
-def choose(given: Iterable[str]) -> list[Host]:
-    """The hosts named, whether or not they are here, and for `all` those that are."""
-    words = [word.strip().lower() for each in given for word in each.split(",")]
-    names = {_ALIASES.get(word, word) for word in words}
-    for unknown in sorted(names - {"all", *HOSTS}):
-        raise VecmemError(
-            "usage", f"unknown agent {quoted(unknown)}", f"give all, or some of {', '.join(HOSTS)}"
-        )
-    return [
-        host for name, host in HOSTS.items() if name in names or ("all" in names and _is_here(host))
-    ]
-
-
-def install(chosen: Iterable[Host], home: Path, *, dry_run: bool = False) -> list[Outcome]:
-    return [applying.install(host, home, dry_run=dry_run) for host in chosen]
-
-
-def uninstall(chosen: Iterable[Host], home: Path, *, dry_run: bool = False) -> list[Outcome]:
-    return [applying.uninstall(host, home, dry_run=dry_run) for host in chosen]
-
-
-def any_set_up() -> bool:
-    return any(Receipt(host.folder()).home for host in HOSTS.values())
-
-
-def _programs(text: str | None) -> set[str]:
-    named = re.findall(_PROGRAM, text or "")
-    return {program for program in named if re.search(r"(bin|Scripts)[/\\]+[\w.]+$", program)}
-
-
-def _gone(host: Host, steps: Sequence[applying.Step]) -> list[str]:
-    """A program that installing again would replace is vecmem's, and not one of the user's."""
-    named = {each for step in steps for each in _programs(step.before) - _programs(step.after)}
-    return [
-        f"{host.title} is set up to run {program}, which is gone: run `vecmem init --agents={host.name}`"
-        for program in sorted(named)
-        if not os.path.exists(program)
-    ]
-
-
-def broken_installs() -> list[str]:
-    """A note for each host whose hooks or server name a program that is no longer there."""
-    notes = []
-    for host in HOSTS.values():
-        receipt = Receipt(host.folder())
-        if receipt.home:
-            with suppress(Unusable):  # `states` reports that
-                notes += _gone(host, applying.steps(host, receipt.home, receipt))
-    return notes
-
-
-def _state(host: Host, home: Path) -> tuple[str, Sequence[str]]:
-    if not _is_here(host):
-        return "not found", ()
-    receipt = Receipt(host.folder())
+def part(host: str, name: Literal["installing", "hooking", "loading"]) -> Any:
+    """That module of the host's folder, or None if there is no such host or part."""
+    path = f"vecmem_adapters.hosts.{host}.{name}"
     try:
-        steps = applying.steps(host, receipt.home or home, receipt)
-    except Unusable as error:
-        return "unreadable", [str(error)]
-    remedy = f"`vecmem init --agents={host.name}`"
-    due = [step.edit.path for step in steps if step.after != step.before]
-    if due and not receipt.home:
-        return "not installed", ()
-    if due:
-        return "outdated", _gone(host, steps) or [
-            f"{due[0]} is missing or out of date; run {remedy}"
-        ]
-    if receipt.home not in (None, home):
-        return "installed", [f"it uses the store in {receipt.home}; {remedy} points it at this one"]
-    return "installed", host.advice(host.folder())
-
-
-def states(home: Path) -> list[HostState]:
-    """Only reads, and starts no host."""
-    return [HostState(host.name, host.title, *_state(host, home)) for host in HOSTS.values()]
+        return import_module(path) if host in HOSTS else None
+    except ModuleNotFoundError as error:
+        if error.name != path:
+            raise
+        return None

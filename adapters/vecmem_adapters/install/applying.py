@@ -13,6 +13,7 @@ from vecmem.core.errors import VecmemError, from_os_error
 from vecmem.core.home import write_text
 from vecmem_adapters.install.edits import Edit, Host, Unusable
 from vecmem_adapters.install.receipt import Receipt
+from vecmem_adapters.machine import launch
 
 _BOM = "\ufeff"
 
@@ -33,6 +34,8 @@ class Outcome(NamedTuple):
     changes: Sequence[Change] = ()
     notes: Sequence[str] = ()
     problem: str | None = None
+    works: Sequence[str] = ()  # what answered when it was tried
+    fails: Sequence[str] = ()  # what did not, and why
 
 
 class Step(NamedTuple):
@@ -76,7 +79,7 @@ def _bare(edit: Edit, present: str | None, receipt: Receipt) -> str | None:
 def work_out(edit: Edit, receipt: Receipt, *, adding: bool) -> Step:
     try:
         before = _read(edit.path)
-        after = _edited(edit.add, before or "") if adding else None
+        after = _edited(edit.add, before or "") or None if adding else None
         bare = before if adding and after == before else _bare(edit, before, receipt)
     except Unusable as error:
         raise Unusable(f"{edit.path} was left alone: {error}") from None
@@ -86,8 +89,10 @@ def work_out(edit: Edit, receipt: Receipt, *, adding: bool) -> Step:
 def steps(host: Host, home: Path, receipt: Receipt) -> list[Step]:
     """What installing would do to each file."""
     found = []
-    earlier = host.edits(host.folder(), receipt.home) if receipt.home not in (None, home) else ()
-    for edit in host.edits(host.folder(), home):
+    earlier = (
+        host.setup.edits(host.folder, receipt.home) if receipt.home not in (None, home) else ()
+    )
+    for edit in host.setup.edits(host.folder, home):
         step = work_out(edit, receipt, adding=True)
         if earlier and edit.shared and step.before is not None:
             # What was added for another home goes first.
@@ -103,7 +108,8 @@ def _write(step: Step) -> None:
         step.edit.path.unlink(missing_ok=True)
     else:
         step.edit.path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(step.edit.path, step.after, 0o600 if step.edit.shared else 0o644)
+        mode = 0o600 if step.edit.shared else 0o755 if step.edit.executable else 0o644
+        write_text(step.edit.path, step.after, mode)
 
 
 def _problem(error: Exception) -> str:
@@ -111,7 +117,7 @@ def _problem(error: Exception) -> str:
 
 
 def install(host: Host, home: Path, *, dry_run: bool) -> Outcome:
-    folder, done = host.folder(), list[Change]()
+    folder, done = host.folder, list[Change]()
     receipt = Receipt(folder)
     try:
         planned = steps(host, home, receipt)
@@ -123,14 +129,17 @@ def install(host: Host, home: Path, *, dry_run: bool) -> Outcome:
                 if step.edit.shared:
                     receipt.note(step.edit.path, step.bare, step.after or "")
             folder.mkdir(parents=True, exist_ok=True)
-            receipt.save(home)  # first, so that an install that is cut short can be undone
+            # First, so that an install that is cut short can be undone.
+            receipt.save(home, launch.executable()[0])
         for step in due:
             if not dry_run:
                 _write(step)
             done.append(step.change)
+        if not dry_run:
+            _remove_empty(step.edit.path.parent for step in due if step.after is None)
     except (Unusable, VecmemError, OSError) as error:
         return Outcome(host.name, host.title, done, problem=_problem(error))
-    notes = [*host.advice(folder), *(host.after_change if done else ())]
+    notes = [*host.setup.advice(folder, home), *(host.setup.after_change if done else ())]
     return Outcome(host.name, host.title, done, list(dict.fromkeys(notes)))
 
 
@@ -144,9 +153,9 @@ def _remove_empty(folders: Iterable[Path]) -> None:
 
 def uninstall(host: Host, home: Path, *, dry_run: bool) -> Outcome:
     """A file that cannot be edited is reported, and the others are still cleared."""
-    folder, done, problems = host.folder(), list[Change](), list[str]()
+    folder, done, problems = host.folder, list[Change](), list[str]()
     receipt = Receipt(folder)
-    edits = host.edits(folder, receipt.home or home)
+    edits = host.setup.edits(folder, receipt.home or home)
     if not receipt.home and not any(
         os.path.lexists(edit.path) for edit in edits if not edit.shared
     ):

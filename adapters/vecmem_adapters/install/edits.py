@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 MARK = "`vecmem init` manages this file"
 BEGIN, END = "<!-- vecmem:begin -->", "<!-- vecmem:end -->"
@@ -25,6 +25,27 @@ class Edit(NamedTuple):
     add: Callable[[str], str]
     remove: Callable[[str], str]
     shared: bool = True  # whether the user's own settings are in the same file
+    executable: bool = False
+
+
+class Start(NamedTuple):
+    """A process that a host starts, and the events, by the host's names, that it sends there."""
+
+    words: Sequence[str]
+    events: Sequence[str] = ()
+    # A process for each event; or one MCP server, which gets them by a method or by a tool call.
+    via: Literal["stdin", "method", "tool"] = "stdin"
+    passed_on: Sequence[str] | None = None  # the variables beyond the basic ones, if not all
+
+
+class Setup(NamedTuple):
+    """What a host needs."""
+
+    edits: Callable[[Path, Path], Sequence[Edit]]  # from its folder and vecmem's home
+    starts: Callable[[Path], Sequence[Start]] = lambda home: ()  # what the edits have it run
+    advice: Callable[[Path, Path], Sequence[str]] = lambda folder, home: ()  # left to the user
+    after_change: Sequence[str] = ()  # what they must also do whenever its files change
+    profiles: Callable[[], Sequence[Path]] = lambda: ()  # other folders that init may have set up
 
 
 class Host(NamedTuple):
@@ -32,29 +53,37 @@ class Host(NamedTuple):
 
     name: str
     title: str
-    folder: Callable[[], Path]
-    edits: Callable[[Path, Path], Sequence[Edit]]  # from its folder and vecmem's home
-    advice: Callable[[Path], Sequence[str]] = lambda folder: ()  # what is left to the user
-    after_change: Sequence[str] = ()  # what they must also do whenever its files change
+    folder: Path
+    setup: Setup
 
 
 def own_file(path: Path, what: str, text: str) -> Edit:
     """A file that is all vecmem's. If it bears the mark, a copy without one is the user's."""
 
-    def is_users(present: str) -> bool:
+    def is_theirs(present: str) -> bool:
         return bool(present) and MARK in text and MARK not in present
 
     return Edit(
         path,
         what,
-        lambda present: present if is_users(present) else text,
-        lambda present: present if is_users(present) else "",
+        lambda present: present if is_theirs(present) else text,
+        lambda present: present if is_theirs(present) else "",
         shared=False,
     )
 
 
 def own_json(path: Path, what: str, data: object) -> Edit:
     return own_file(path, what, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+
+
+def is_users(path: Path) -> bool:
+    """Whether a file that would bear the mark is there without it."""
+    return path.is_file() and MARK.encode() not in path.read_bytes()
+
+
+def retired(edit: Edit) -> Edit:
+    """A file of vecmem's that an earlier release wrote, and that now only has to go."""
+    return edit._replace(add=edit.remove)
 
 
 def newline_of(text: str) -> str:

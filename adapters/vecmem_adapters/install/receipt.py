@@ -34,9 +34,10 @@ class Receipt:
             self._files: dict[str, Any] = dict(saved["files"])
             self.folders = {Path(made) for made in saved["folders"]}
             self.home: Path | None = Path(saved["home"])
+            self.program = str(saved.get("program") or "")  # not in those of 0.1.0
         except (OSError, ValueError, KeyError, TypeError):
             # Without one, uninstall still finds vecmem's entries by their names.
-            self._files, self.folders, self.home = {}, set(), None
+            self._files, self.folders, self.home, self.program = {}, set(), None, ""
 
     def note(self, path: Path, original: str | None, written: str) -> None:
         """Only the lines that differ are kept, so the user's keys are not copied about."""
@@ -62,9 +63,9 @@ class Receipt:
             lines[start:stop] = old
         return "".join(lines)
 
-    def save(self, home: Path) -> None:
+    def save(self, home: Path, program: str) -> None:
         folders = sorted(map(str, self.folders))
-        saved = {"home": str(home), "files": self._files, "folders": folders}
+        saved = {"home": str(home), "program": program, "files": self._files, "folders": folders}
         write_text(self._path, json.dumps(saved, indent=1) + "\n")
 
     def discard(self) -> None:

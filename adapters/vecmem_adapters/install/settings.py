@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 import tomllib
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from vecmem_adapters.install.edits import Edit, Unusable, newline_of
 
 Table = MutableMapping[str, Any]
 Change = Callable[[Table], None]
+_STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+_COMMENT = r"/[/*]"
 
 
 def table(root: Table, keys: Sequence[str]) -> Table:
     """The table at these keys, made if need be."""
-    import tomlkit  # slow to import, and `status` loads this module
+    import tomlkit  # slow to import
     from tomlkit.items import InlineTable
 
     for key in keys:
@@ -37,6 +40,13 @@ def look_up(root: Any, keys: Sequence[str]) -> Any:
 
 def put(root: Table, keys: Sequence[str], values: Table) -> None:
     """Set these values, and leave the table's others."""
+    from tomlkit.items import InlineTable
+
+    parent = table(root, keys[:-1])
+    if keys[-1] not in parent and not isinstance(parent, InlineTable):
+        # All at once: where a family's tables stand apart, tomlkit loses what is added afterwards.
+        parent[keys[-1]] = dict(values)
+        return
     target = table(root, keys)
     for key, value in values.items():
         if target.get(key) != value:
@@ -52,8 +62,14 @@ def drop(root: Table, keys: Sequence[str]) -> None:
         drop(root, keys[:-1])
 
 
-def server_entry(keys: Sequence[str], command: Sequence[str]) -> tuple[Change, Change]:
-    """Adds and removes an MCP server. One that the user set up under that name is theirs."""
+def server_entry(
+    keys: Sequence[str], command: Sequence[str], cwd: Path | None = None, **defaults: Any
+) -> tuple[Change, Change]:
+    """Adds and removes an MCP server. One that the user set up under that name is theirs.
+
+    `defaults` are further settings, which are left as the user changes them.
+    """
+    values = {"command": command[0], "args": list(command[1:])} | ({"cwd": str(cwd)} if cwd else {})
 
     def is_users(root: Table) -> bool:
         entry = look_up(root, keys)
@@ -64,11 +80,53 @@ def server_entry(keys: Sequence[str], command: Sequence[str]) -> tuple[Change, C
 
     def add(root: Table) -> None:
         if not is_users(root):
-            put(root, keys, {"command": command[0], "args": list(command[1:])})
+            present = look_up(root, keys) or ()
+            missing = {key: value for key, value in defaults.items() if key not in present}
+            put(root, keys, values | missing)
 
     def remove(root: Table) -> None:
         if not is_users(root):
             drop(root, keys)
+
+    return add, remove
+
+
+def hook_entries(host: str, entries: Mapping[str, object]) -> tuple[Change, Change]:
+    """Adds and removes one entry in each event's list under `hooks`, among the user's own."""
+
+    def is_ours(entry: object) -> bool:
+        return f" hook {host} --home " in json.dumps(entry)
+
+    def add(root: Table) -> None:
+        hooks = table(root, ["hooks"])
+        for event, entry in entries.items():
+            listed = hooks.setdefault(event, [])
+            if not isinstance(listed, list):
+                raise Unusable(f"hooks.{event} is not a list")
+            if entry not in listed:
+                listed[:] = [*(each for each in listed if not is_ours(each)), entry]
+
+    def remove(root: Table) -> None:
+        for event in entries:
+            listed = look_up(root, ["hooks", event])
+            if isinstance(listed, list) and any(map(is_ours, listed)):
+                listed[:] = [each for each in listed if not is_ours(each)]
+                if not listed:
+                    drop(root, ["hooks", event])
+
+    return add, remove
+
+
+def together(*pairs: tuple[Change, Change]) -> tuple[Change, Change]:
+    """Several additions to one file, and their removals, as one of each."""
+
+    def add(root: Table) -> None:
+        for change, _ in pairs:
+            change(root)
+
+    def remove(root: Table) -> None:
+        for _, change in pairs:
+            change(root)
 
     return add, remove
 
@@ -101,33 +159,44 @@ def toml_edit(path: Path, what: str, add: Change, remove: Change) -> Edit:
     return Edit(path, what, lambda text: _toml(add, text), lambda text: _toml(remove, text))
 
 
-def _json(change: Change, text: str, otherwise: str) -> str:
+def parse_json(text: str) -> Any:
+    """Several hosts allow comments, bare keys and trailing commas."""
     try:
-        before, wanted = json.loads(text.strip() or "{}"), json.loads(text.strip() or "{}")
-    except ValueError as error:
-        raise Unusable(f"it is not plain JSON ({error}); {otherwise}") from None
-    if not isinstance(wanted, dict):
+        return json.loads(text.strip() or "{}")
+    except ValueError:
+        import json5  # many times slower
+
+        return json5.loads(text)
+
+
+def _difference(before: Any, after: Any) -> Any:
+    if not (isinstance(before, dict) and isinstance(after, dict)):
+        return after
+    changed = (key for key in after if after[key] != before.get(key))
+    return {key: _difference(before.get(key), after[key]) for key in changed}
+
+
+def _json(change: Change, text: str, *, adding: bool) -> str:
+    try:
+        before = parse_json(text)
+    except (ValueError, RecursionError) as error:
+        raise Unusable(f"it is not valid JSON: {error}") from None
+    if not isinstance(before, dict):
         raise Unusable("it is not a JSON object")
-    change(wanted)
+    change(wanted := deepcopy(before))
     if wanted == before:
         return text
+    if re.search(_COMMENT, re.sub(_STRING, "", text)):
+        news = json.dumps(_difference(before, wanted), ensure_ascii=False)
+        by_hand = f"merge {news} into it" if adding else "take vecmem out"
+        raise Unusable(f"it has comments, which an edit would lose; {by_hand} by hand")
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     edited = json.dumps(wanted, indent=indent.group() if indent else 2, ensure_ascii=False)
-    return f"{edited}\n".replace("\n", newline_of(text))
+    return f"{edited}\n".replace("\n", newline_of(text)) if wanted else ""
 
 
-def json_edit(path: Path, what: str, add: Change, remove: Change, otherwise: str) -> Edit:
-    """A file with comments cannot be rewritten, so its owner is told what to do `otherwise`."""
-
-    def added(text: str) -> str:
-        try:
-            return _json(add, text, otherwise)
-        except Unusable:
-            if "vecmem" in text and "//" in text:  # they have done it
-                return text
-            raise
-
+def json_edit(path: Path, what: str, add: Change, remove: Change) -> Edit:
     def removed(text: str) -> str:
-        return _json(remove, text, "take vecmem out by hand") if "vecmem" in text else text
+        return _json(remove, text, adding=False) if "vecmem" in text else text
 
-    return Edit(path, what, added, removed)
+    return Edit(path, what, lambda text: _json(add, text, adding=True), removed)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from vecmem.core.errors import VecmemError
+from vecmem_adapters.hosts.registry import HOSTS
 from vecmem_cli.shell import Reply, Shell, usage
 from vecmem_cli.spec import Argument, Option
 from vecmem_cli.views import agents as views
@@ -11,7 +12,7 @@ from vecmem_cli.views import agents as views
 if TYPE_CHECKING:
     from vecmem_adapters.install.applying import Outcome
 
-_AGENTS = ("all", "claude", "codex", "hermes", "opencode", "grok", "openclaw")
+_AGENTS = ("all", *HOSTS)
 DryRun = Annotated[bool, Option("Say what would change, and change nothing.")]
 
 
@@ -32,17 +33,19 @@ def init(
 ) -> Reply:
     """Fetch the model, and with --agents put vecmem inside your agents.
 
+    It ends by trying each agent's hooks, and says what works and what is left for you to do.
+
     Examples:
       vecmem init
       vecmem init --agents=all --dry-run
       vecmem init --agents=claude,codex --capture
     """
     from vecmem.core.config import save_setting
-    from vecmem_adapters.hosts import registry
+    from vecmem_adapters.hosts import managing
 
     if capture and no_capture:
         raise usage("capture cannot be both on and off", "give --capture or --no-capture")
-    memory, chosen = shell.memory, registry.choose(agents or ())
+    memory, chosen = shell.memory, managing.choose(agents or ())
     capturing = capture or (memory.config.capture and not no_capture)
     data: dict[str, Any] = {"home": memory.home, "dry_run": dry_run, "capture": capturing}
     status, notices = None, []
@@ -53,10 +56,14 @@ def init(
         notices += status.attention
         if capture or no_capture:
             save_setting(memory.home, "capture", capturing)
-    outcomes = registry.install(chosen, memory.home, dry_run=dry_run)
+    outcomes = managing.install(chosen, memory.home, dry_run=dry_run)
+    if chosen and not dry_run:
+        from vecmem_adapters.hosts.trying import tried
+
+        outcomes = tried(chosen, outcomes, memory)
     if agents and not chosen:
         notices.append("no agent host was found; name one, as in --agents=claude")
-    elif capture and not chosen and not registry.any_set_up():
+    elif capture and not chosen and not managing.any_set_up():
         notices.append("turns are captured by hooks, which `vecmem init --agents=all` installs")
     switched = capturing if capture or no_capture else None
     return Reply(
@@ -79,10 +86,10 @@ def uninstall(
       vecmem uninstall
       vecmem uninstall --agents=codex --dry-run
     """
-    from vecmem_adapters.hosts import registry
+    from vecmem_adapters.hosts import managing
 
-    outcomes = registry.uninstall(
-        registry.choose(agents or ["all"]), shell.memory.home, dry_run=dry_run
+    outcomes = managing.uninstall(
+        managing.choose(agents or ["all"]), shell.memory.home, dry_run=dry_run
     )
     return Reply(
         {"agents": outcomes, "dry_run": dry_run},
@@ -105,7 +112,7 @@ def mcp(shell: Shell) -> None:
 def hook(
     shell: Shell,
     *,
-    host: Annotated[str, Argument("claude, codex, hermes or opencode.", "HOST")],
+    host: Annotated[str, Argument("A name that `init --agents` takes.", "HOST")],
     payload: Annotated[str | None, Argument("The event's JSON or its file; otherwise stdin.")],
 ) -> None:
     """Answer one event of an agent host. It always exits 0; `check` shows its failures.

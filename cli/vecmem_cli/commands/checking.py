@@ -22,7 +22,7 @@ def check(
       vecmem check
       vecmem check --repair
     """
-    from vecmem_adapters.hosts.registry import states
+    from vecmem_adapters.hosts.managing import states
     from vecmem_adapters.machine import failures
 
     hosts, failed_hooks = states(shell.memory.home), failures.recent(shell.memory.home)

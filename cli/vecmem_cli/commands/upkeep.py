@@ -21,7 +21,7 @@ def status(shell: Shell) -> Reply:
       vecmem status
       vecmem status --json | jq .tiers
     """
-    from vecmem_adapters.hosts.registry import broken_installs
+    from vecmem_adapters.hosts.managing import broken_installs
 
     found = shell.memory.status()
     found = found._replace(attention=[*found.attention, *broken_installs()])

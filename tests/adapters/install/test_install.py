@@ -1,12 +1,15 @@
 import json
+import os
+import re
 import tomllib
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 import yaml
 
-from tests.conftest import EXECUTABLE
-from vecmem_adapters.hosts import registry
+from tests.conftest import EXECUTABLE, spawn
+from vecmem_adapters.hosts import managing, trying
 from vecmem_adapters.hosts.hermes import enabling
 from vecmem_adapters.hosts.registry import HOSTS
 from vecmem_adapters.machine import launch
@@ -23,7 +26,19 @@ USERS_FILES = {
     ".config/opencode/opencode.jsonc": '{\n  // mine\n  "model": "x",\n}\n',
     ".grok/config.toml": "\ufeff# 내 설정\r\ntheme = 'dark'\r\n",
     ".openclaw/openclaw.json": '{"mcp":{"servers":{"other":{"command":"é"}}}}',
+    ".gemini/settings.json": "{} // mine",
+    ".copilot/mcp-config.json": '{\n\t"mcpServers": {}\n}',
+    ".pi/agent/settings.json": "{}",
+    ".cursor/hooks.json": '{"version": 1, "hooks": {"stop": [{"command": "say"}]}}',
+    ".qwen/settings.json": '{"hooks": {"Stop": [{"hooks": [{"command": "say"}]}]}, "a": "//b"}',
+    ".cline/data/settings/providers.json": "{}",
 }
+
+
+@pytest.fixture(autouse=True)
+def untried(monkeypatch):
+    """These tests are of the files. test_trying.py starts what they name."""
+    monkeypatch.setattr(trying, "tried", lambda hosts, outcomes, memory: outcomes)
 
 
 @pytest.fixture
@@ -88,7 +103,12 @@ def test_the_users_settings_and_comments_stay_beside_ours(cli, settled, home):
     grok = tomllib.loads((settled / ".grok/config.toml").read_text("utf-8-sig"))
     assert grok == {"theme": "dark", "mcp_servers": {"vecmem": server}}
     openclaw = json.loads((settled / ".openclaw/openclaw.json").read_bytes())
-    assert openclaw["mcp"]["servers"] == {"other": {"command": "é"}, "vecmem": server}
+    where = {"cwd": str(settled / ".openclaw/workspace"), "env": {"HF_HUB_CACHE": ANY}}
+    assert openclaw["mcp"]["servers"] == {"other": {"command": "é"}, "vecmem": server | where}
+    for name, event in ((".cursor/hooks.json", "stop"), (".qwen/settings.json", "Stop")):
+        theirs, ours = json.loads((settled / name).read_bytes())["hooks"][event]
+        assert "say" in str(theirs)
+        assert EXECUTABLE in str(ours)
     assert "s3cret" not in (settled / ".codex/.vecmem-receipt.json").read_text()
 
 
@@ -160,6 +180,8 @@ def test_a_dry_run_changes_nothing(cli, settled, home):
         (".hermes/config.yaml", "mine: &same [a]\nplugins: {enabled: *same}"),
         (".openclaw/openclaw.json", "{ // JSON5\n}"),
         (".openclaw/openclaw.json", "[]"),
+        (".cursor/hooks.json", '{"hooks": {"stop": "say"}}'),
+        (".copilot/mcp-config.json", '{"mcpServers": '),
     ],
 )
 def test_a_malformed_file_is_named_and_its_host_left_alone(cli, user, name, text):
@@ -292,10 +314,10 @@ def test_hermes_reads_its_other_settings_as_before():
 
 def test_the_manual_names_every_host():
     manual = (Path(__file__).parents[3] / "docs/agents.md").read_text()
-    assert all(f"`{host.name}`" in manual and host.title in manual for host in HOSTS.values())
+    assert all(f"`{name}`" in manual and host.title in manual for name, host in HOSTS.items())
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "hermes", "opencode", "grok", "openclaw"])
+@pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize(
     "words", [["old/bin/vecmem"], ["my envs/bin/python3.11", "-P", "-m", "vecmem_cli"]]
 )
@@ -303,8 +325,83 @@ def test_status_names_a_program_that_is_gone(user, cli, home, tmp_path, monkeypa
     program = write(tmp_path / words[0], "")
     with monkeypatch.context() as patch:
         patch.setattr(launch, "executable", lambda: [str(program), *words[1:]])
-        registry.install(registry.choose([host]), home)
+        managing.install(managing.choose([host]), home)
     assert cli("status", "--json").json["attention"] == []
     program.unlink()
     (note,) = cli("status", "--json").json["attention"]
     assert f"{program}, which is gone" in note
+
+
+def test_status_imports_no_installer(cli, settled):
+    cli("init", "--agents=all")
+    imported = spawn("status", env=os.environ | {"PYTHONVERBOSE": "1"}).err
+    assert "import 'vecmem_adapters.hosts.managing'" in imported
+    assert not re.findall(r"import '.*\.installing'", imported)
+
+
+@pytest.mark.parametrize("family", ["plugins", "marketplaces"])
+def test_tables_of_one_family_may_stand_apart(cli, user, family):
+    text = f'[{family}."a@b"]\nx = 1\n\n[projects."/srv"]\ny = 2\n\n[{family}."c@d"]\nx = 3\n'
+    path = write(user / ".codex/config.toml", text)
+    assert cli("init", "--agents=codex").code == 0
+    assert tomllib.loads(path.read_text())["plugins"]["vecmem@vecmem"] == {"enabled": True}
+    write(path, f"{path.read_text()}\n[later]\n")
+    assert cli("uninstall").code == 0
+    assert tomllib.loads(path.read_text()) == tomllib.loads(f"{text}[later]")
+
+
+def test_settings_with_bare_keys_are_edited_and_restored(cli, user):
+    text = "{plugins: {allow: ['other',]}, url: 'https://example.org/*'}"
+    path = write(user / ".openclaw/openclaw.json", text)
+    assert cli("init", "--agents=openclaw").code == 0
+    assert json.loads(path.read_text())["plugins"]["allow"] == ["other", "vecmem"]
+    cli("uninstall")
+    assert path.read_text() == text
+
+
+def test_settings_with_comments_are_accepted_once_the_printed_entries_are_merged(cli, user):
+    path = write(user / ".openclaw/openclaw.json", "// mine\n{plugins: {allow: ['other']}}")
+    entries = re.search(r"merge (.*) into it", cli("init", "--agents=openclaw").err)[1]
+    write(path, f"// mine\n{entries}")
+    assert cli("init", "--agents=openclaw").code == 0
+    assert states(cli)["openclaw"] == "installed"
+
+
+def test_openclaws_variables_move_its_skill_and_its_settings(cli, user, monkeypatch):
+    monkeypatch.setenv("OPENCLAW_HOME", str(user / "claw"))
+    monkeypatch.setenv("OPENCLAW_PROFILE", "work")
+    monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(user / "elsewhere.json"))
+    cli("init", "--agents=openclaw")
+    assert (user / "claw/.openclaw-work/skills/vecmem/SKILL.md").is_file()
+    assert "vecmem" in json.loads((user / "elsewhere.json").read_text())["mcp"]["servers"]
+    cli("uninstall")
+    assert tree(user) == {}
+
+
+def test_hermes_is_followed_to_its_sticky_profile(cli, user):
+    write(user / ".hermes/profiles/work/config.yaml", "a: 1\n")
+    cli("init", "--agents=hermes")
+    write(user / ".hermes/active_profile", "work\n")
+    assert states(cli)["hermes"] == "not installed"
+    assert "but the profile in use is" in cli("check").out
+
+    cli("init", "--agents=hermes")
+    assert (user / ".hermes/profiles/work/plugins/vecmem/__init__.py").is_file()
+    cli("uninstall")
+    assert [name for name in tree(user) if "vecmem" in name] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "warns"), [(":workspace", True), (":danger-full-access", False)]
+)
+def test_codexs_permission_profile_is_explained_and_never_widened(cli, user, setting, warns):
+    path = write(user / ".codex/config.toml", f'default_permissions = "{setting}"\n')
+    assert ("default_permissions keeps" in cli("init", "--agents=codex").out) is warns
+    assert "permissions" not in tomllib.loads(path.read_text())
+
+
+def test_a_cline_script_of_the_users_own_is_kept_and_named(cli, user):
+    theirs = write(user / "Documents/Cline/Hooks/TaskStart", "#!/bin/sh\n")
+    assert f"{theirs} is your own" in cli("init", "--agents=cline").out
+    assert theirs.read_text() == "#!/bin/sh\n"
+    assert os.access(theirs.with_name("PostToolUse"), os.X_OK)

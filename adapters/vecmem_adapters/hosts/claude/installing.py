@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from vecmem_adapters.hooks.names import DONE, FAILED
-from vecmem_adapters.hosts import bundle
-from vecmem_adapters.install.edits import Edit, Host
+from vecmem_adapters.hosts import bundle, wiring
+from vecmem_adapters.hosts.contract import DONE, FAILED, PROMPT, START, STOP, TOOL
+from vecmem_adapters.install.edits import Edit, Setup, Start
 from vecmem_adapters.install.settings import look_up
-from vecmem_adapters.machine import homes
+from vecmem_adapters.machine import homes, launch
 
 _PLUGIN = "vecmem@skills-dir"
 _ACTIONS = bundle.Actions(
@@ -20,17 +20,26 @@ _ACTIONS = bundle.Actions(
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
+    words = launch.command(home, "hook", "claude")
+    # With `args` no shell is involved, so it does not matter which of them Windows has.
+    exec_form = {"command": words[0], "args": words[1:]}
     return bundle.plugin(
         folder / "skills/vecmem",
         "claude",
         home,
+        command=exec_form if launch.WINDOWS else {"command": launch.for_shell(words)},
         server="plugin:vecmem:vecmem",
         actions=_ACTIONS,
         guarded="Write|Edit|MultiEdit",
     )
 
 
-def _advice(folder: Path) -> list[str]:
+def _starts(home: Path) -> list[Start]:
+    hook = wiring.hook_process(home, "claude", [START, TOOL, STOP], shell=not launch.WINDOWS)
+    return [hook, wiring.server(home, [PROMPT, *_ACTIONS.events], "tool")]
+
+
+def _advice(folder: Path, home: Path) -> list[str]:
     path = folder / "settings.json"
     settings = homes.peek(path, lambda text: json.loads(text.strip() or "{}"))
     if settings is None and path.exists():
@@ -42,10 +51,4 @@ def _advice(folder: Path) -> list[str]:
     return []
 
 
-HOST = Host(
-    "claude",
-    "Claude Code",
-    homes.claude,
-    _edits,
-    _advice,
-)
+SETUP = Setup(_edits, _starts, _advice)

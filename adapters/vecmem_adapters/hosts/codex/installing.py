@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import os
 import tomllib
 from pathlib import Path
 
-from vecmem_adapters.hooks.names import DONE
-from vecmem_adapters.hosts import bundle
-from vecmem_adapters.install.edits import Edit, Host, Unusable, managed_block, own_json
+from vecmem_adapters.hosts import bundle, wiring
+from vecmem_adapters.hosts.contract import DONE, PROMPT, START, STOP
+from vecmem_adapters.install.edits import Edit, Setup, Start, Unusable, managed_block, own_json
 from vecmem_adapters.install.settings import Table, drop, look_up, put, table, toml_edit
-from vecmem_adapters.machine import homes
+from vecmem_adapters.machine import homes, launch
 
 _PLUGIN_ID = "vecmem@vecmem"
 _MARKET, _PLUGIN = ("marketplaces", "vecmem"), ("plugins", _PLUGIN_ID)
 _TRUST = "hooks", "state"
-# Codex gives an MCP server only the variables that it names. These lead to the model and key.
-_PASSED_ON = (
-    "HF_HOME",
-    "HF_HUB_CACHE",
-    "HF_HUB_OFFLINE",
-    "XDG_CACHE_HOME",
-    "VECMEM_MODEL",
-    "VECMEM_KEY",
-    "DBUS_SESSION_BUS_ADDRESS",
-)
+# Codex gives an MCP server only the variables that it names.
+_PASSED_ON = (*wiring.PLACES, "VECMEM_KEY")
 # Only fields that every such event has: Codex fails a hook that names one which is absent.
 _ACTIONS = bundle.Actions(
     events=(DONE,),
@@ -80,12 +74,20 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     # Codex runs the copy in its cache, which it files under `local` when there is no version.
     copies = market / "vecmem", folder / "plugins/cache/vecmem/vecmem/local"
     rules = Path(__file__).with_name("rules.md").read_text("utf-8")
+    line = launch.for_shell(launch.command(home, "hook", "codex"))
+    command = {"command": line} | ({"commandWindows": line} if launch.WINDOWS else {})
     return [
         *(
             edit
             for copy in copies
             for edit in bundle.plugin(
-                copy, "codex", home, server="vecmem", actions=_ACTIONS, variables=_PASSED_ON
+                copy,
+                "codex",
+                home,
+                command=command,
+                server="vecmem",
+                actions=_ACTIONS,
+                variables=_PASSED_ON,
             )
         ),
         own_json(market / ".claude-plugin/marketplace.json", "marketplace", listing),
@@ -94,7 +96,39 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     ]
 
 
-def _advice(folder: Path) -> list[str]:
+def _starts(home: Path) -> list[Start]:
+    server = wiring.server(home, [PROMPT, DONE], "tool")._replace(passed_on=_PASSED_ON)
+    return [wiring.hook_process(home, "codex", [START, STOP]), server]
+
+
+def _may_write(config: object, profile: object, home: Path) -> bool:
+    """Whether a permission profile, or one that it extends, opens the store."""
+    tried = []
+    while isinstance(profile, str) and profile not in tried:
+        rules = look_up(config, ["permissions", profile, "filesystem"])
+        for path, access in rules.items() if isinstance(rules, dict) else ():
+            if access == "write" and home.is_relative_to(os.path.expanduser(path)):
+                return True
+        tried.append(profile)
+        profile = look_up(config, ["permissions", profile, "extends"])
+    return ":danger-full-access" in tried
+
+
+def _permission_advice(config: object, home: Path) -> list[str]:
+    """A profile overrides `writable_roots`. It is the user's own policy, so init does not widen it."""
+    profile = look_up(config, ["default_permissions"])
+    if not isinstance(profile, str) or _may_write(config, profile, home):
+        return []
+    where = f"under [permissions.{profile}.filesystem]"
+    if profile.startswith(":"):
+        where = f'in the filesystem table of a profile of your own that has extends = "{profile}"'
+    return [
+        "default_permissions keeps the `vecmem` command out of the store in Codex's shell, though"
+        f' the tools and hooks work: put {json.dumps(str(home), ensure_ascii=False)} = "write" {where}'
+    ]
+
+
+def _advice(folder: Path, home: Path) -> list[str]:
     config, notes = homes.peek(folder / "config.toml", tomllib.loads), []
     if look_up(config, [*_PLUGIN, "enabled"]) is False:
         notes.append(f"the plugin is turned off in {folder / 'config.toml'}")
@@ -102,7 +136,7 @@ def _advice(folder: Path) -> list[str]:
         notes.append(_APPROVE)
     if (folder / "AGENTS.override.md").exists():
         notes.append("AGENTS.override.md hides AGENTS.md; copy the vecmem block into it")
-    return notes
+    return notes + _permission_advice(config, home)
 
 
-HOST = Host("codex", "Codex", homes.codex, _edits, _advice, [_APPROVE])
+SETUP = Setup(_edits, _starts, _advice, [_APPROVE])

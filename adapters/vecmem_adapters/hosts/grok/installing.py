@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import Edit, Host
+from vecmem_adapters.install.edits import Edit, Setup
 from vecmem_adapters.install.settings import server_entry, toml_edit
-from vecmem_adapters.machine import homes, launch
+from vecmem_adapters.machine import launch
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
@@ -18,4 +19,4 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     ]
 
 
-HOST = Host("grok", "Grok Build", lambda: homes.folder("GROK_HOME", "~/.grok"), _edits)
+SETUP = Setup(_edits, lambda home: [wiring.server(home)])

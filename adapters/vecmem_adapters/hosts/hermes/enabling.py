@@ -14,7 +14,7 @@ NAME = "vecmem"
 
 def load(text: str) -> tuple[dict[str, Any], list[Any]]:
     """The other settings, and the enabled plugins."""
-    from ruamel.yaml import YAML  # slow to import, and `status` loads this module
+    from ruamel.yaml import YAML  # slow to import
     from ruamel.yaml.error import YAMLError
 
     try:

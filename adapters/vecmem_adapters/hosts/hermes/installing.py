@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from vecmem import __version__
-from vecmem_adapters.hosts.bundle import DESCRIPTION
+from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.hermes import enabling
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import MARK, Edit, Host, Unusable, own_file, own_json
+from vecmem_adapters.install.edits import MARK, Edit, Setup, Unusable, own_file, own_json
 from vecmem_adapters.machine import homes, launch
 
 _MANIFEST = f"""\
 # {MARK}.
 name: vecmem
 version: "{__version__}"
-description: {DESCRIPTION}
+description: {wiring.DESCRIPTION}
 kind: standalone
 provides_hooks: [pre_llm_call, post_llm_call, transform_tool_result]
 """
@@ -36,7 +36,7 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     ]
 
 
-def _advice(folder: Path) -> list[str]:
+def _advice(folder: Path, home: Path) -> list[str]:
     with suppress(Unusable, TypeError):
         settings, _ = enabling.load(homes.peek(folder / "config.yaml", str) or "")
         if enabling.NAME in settings["plugins"].get("disabled", ()):
@@ -44,4 +44,9 @@ def _advice(folder: Path) -> list[str]:
     return []
 
 
-HOST = Host("hermes", "Hermes", homes.hermes, _edits, _advice)
+def _profiles() -> list[Path]:
+    root = homes.hermes_root()
+    return [root, *sorted(root.glob("profiles/*/"))]
+
+
+SETUP = Setup(_edits, wiring.plugin_starts, _advice, profiles=_profiles)

@@ -36,9 +36,16 @@ class Unavailable(Exception):
     """The child gave no answer. The message holds none of the request."""
 
 
+def _hermes_home() -> Path:
+    """Hermes sets the variable itself for any profile but the default one."""
+    default = Path("~/.hermes")
+    if sys.platform == "win32":
+        default = Path(os.environ.get("LOCALAPPDATA") or "~/AppData/Local", "hermes")
+    return Path(os.environ.get("HERMES_HOME") or default).expanduser()
+
+
 def _command() -> list[str]:
-    hermes = Path(os.environ.get("HERMES_HOME") or "~/.hermes").expanduser()
-    for folder in (Path(__file__).parent, hermes / "plugins" / "vecmem"):
+    for folder in (Path(__file__).parent, _hermes_home() / "plugins" / "vecmem"):
         with suppress(OSError, ValueError, KeyError, TypeError):
             return list(json.loads((folder / "vecmem.json").read_bytes())["command"])
     if importlib.util.find_spec("vecmem_cli"):
@@ -47,8 +54,12 @@ def _command() -> list[str]:
 
 
 def _folder() -> str:
-    """Hermes tells its hooks no working folder."""
-    return os.path.abspath(os.path.expanduser(os.environ.get("VECMEM_CWD") or "."))
+    """Hermes tells its hooks no working folder, and a gateway's sessions each have their own."""
+    folder = os.environ.get("VECMEM_CWD")
+    if not folder:
+        with suppress(ImportError, AttributeError, OSError):  # it is not a public interface
+            folder = str(importlib.import_module("agent.runtime_cwd").resolve_agent_cwd())
+    return os.path.abspath(os.path.expanduser(folder or "."))
 
 
 class _Child:

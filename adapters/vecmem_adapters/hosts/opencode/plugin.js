@@ -1,34 +1,9 @@
 // vecmem for OpenCode. `vecmem init` manages this file; delete this line to keep your own edits.
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { Bridge, FENCE, SERVER, textOf, toolEvent } from "../bridge.js";
 
-const VECMEM = { program: ["vecmem"], options: [] };
-const GUARDED = new Set(["write", "edit", "memory_save"]);
+const GUARDED = new Set(["write", "edit", "multiedit", "patch", "apply_patch", "memory_save"]);
 const ACTIONS = new Set(["read", "write", "edit", "multiedit", "patch", "apply_patch", "bash"]);
-const FENCE = "<vecmem-memories>";
-const TIMEOUT_MS = 30000; // behind the hook's own hook_deadline_seconds
-
-const command = (...words) => [...VECMEM.program, ...words, ...VECMEM.options];
-
-// What `vecmem hook` answers. Whatever goes wrong, that is an empty object.
-function ask(payload) {
-  return new Promise((resolve, reject) => {
-    const [program, ...words] = command("hook", "opencode");
-    const stdio = ["pipe", "pipe", "ignore"];
-    const child = spawn(program, words, { stdio, windowsHide: true });
-    const timer = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS);
-    const settle = (how, value) => (clearTimeout(timer), how(value));
-    let output = "";
-    child.on("error", (error) => settle(reject, error));
-    child.on("close", () => settle(resolve, output));
-    child.stdout.on("data", (chunk) => (output += chunk));
-    child.stdin.on("error", () => {});
-    child.stdin.end(JSON.stringify(payload));
-  })
-    .then(JSON.parse)
-    .then(({ hookSpecificOutput, systemMessage }) => ({ ...hookSpecificOutput, systemMessage }))
-    .catch(() => ({}));
-}
 
 // A line for the person, which only the interactive screen shows. Nothing waits for it.
 async function announce(client, message) {
@@ -52,31 +27,57 @@ async function standing(client, id) {
   }
 }
 
+async function isSubagent(client, id) {
+  try {
+    return Boolean((await client.session.get({ path: { id } })).data.parentID);
+  } catch {
+    return false;
+  }
+}
+
 export const Vecmem = async ({ client, directory }) => {
+  const vecmem = new Bridge("opencode");
   const followed = new Set(); // conversations whose working memory is known to be in step
+  const turns = new Map(); // by conversation, what has been said in a person's turn so far
+  let handedOver; // the last turn's way to the child, which `opencode run` would not wait for
+  const ask = (sessionID, event) => vecmem.ask({ session_id: sessionID, cwd: directory, ...event });
+  vecmem.start();
 
   return {
     config: async (config) => {
       config.mcp ??= {};
-      config.mcp.vecmem ??= { type: "local", command: command("mcp") };
+      config.mcp.vecmem ??= { type: "local", command: SERVER };
     },
 
     event: async ({ event }) => {
-      if (event.type === "session.compacted") followed.delete(event.properties?.sessionID);
+      const sessionID = event.properties?.sessionID;
+      if (event.type === "session.compacted") {
+        followed.delete(sessionID);
+        delete turns.get(sessionID)?.last_assistant_message; // that was the summary
+      }
+      if (event.type === "session.idle" && turns.has(sessionID)) {
+        handedOver = ask(sessionID, { hook_event_name: "Stop", ...turns.get(sessionID) });
+        turns.delete(sessionID);
+      }
+    },
+
+    dispose: async () => {
+      for (const [sessionID, turn] of turns) {
+        handedOver = ask(sessionID, { hook_event_name: "Stop", ...turn });
+      }
+      turns.clear();
+      await handedOver;
+      vecmem.stop();
     },
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      if (!typed.length) return;
+      const prompt = textOf(parts.filter((part) => !part.synthetic));
+      if (!prompt) return;
+      if (!(await isSubagent(client, sessionID))) turns.set(sessionID, { user_message: prompt });
       const stands = followed.has(sessionID) ? {} : await standing(client, sessionID);
       followed.add(sessionID);
-      const { additionalContext, systemMessage } = await ask({
-        hook_event_name: "UserPromptSubmit",
-        session_id: sessionID,
-        cwd: directory,
-        prompt: typed.map((part) => part.text).join("\n"),
-        ...stands,
-      });
+      const event = { hook_event_name: "UserPromptSubmit", prompt, ...stands };
+      const { additionalContext, systemMessage } = await ask(sessionID, event);
       if (!additionalContext) return;
       announce(client, systemMessage);
       // Parts are ordered by id, and this one must follow what the user typed.
@@ -91,23 +92,21 @@ export const Vecmem = async ({ client, directory }) => {
       });
     },
 
-    "tool.execute.before": async ({ tool }, { args }) => {
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      if (turns.has(sessionID)) turns.get(sessionID).last_assistant_message = text;
+    },
+
+    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
       if (!GUARDED.has(tool)) return;
-      const answer = await ask({ hook_event_name: "PreToolUse", tool, args, cwd: directory });
+      const answer = await ask(sessionID, { hook_event_name: "PreToolUse", tool, args });
       if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
     },
 
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (!ACTIONS.has(tool) || typeof result?.output !== "string") return;
-      const failed = Boolean(result.metadata?.exit);
-      const { additionalContext, systemMessage } = await ask({
-        hook_event_name: failed ? "PostToolUseFailure" : "PostToolUse",
-        session_id: sessionID,
-        cwd: directory,
-        tool_name: tool,
-        tool_input: args,
-        [failed ? "error" : "tool_response"]: tool === "bash" ? result.output : "",
-      });
+      const output = tool === "bash" ? result.output : "";
+      const event = toolEvent(tool, args, output, result.metadata?.exit);
+      const { additionalContext, systemMessage } = await ask(sessionID, event);
       if (!additionalContext) return;
       announce(client, systemMessage);
       result.output += `\n\n${additionalContext}`;

@@ -1,0 +1,56 @@
+"""GitHub Copilot CLI: a hooks file of vecmem's own, the skill, and the MCP server."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from vecmem_adapters.hosts import wiring
+from vecmem_adapters.hosts.contract import DONE, PROMPT, START, STOP
+from vecmem_adapters.hosts.skill import installing as skill
+from vecmem_adapters.install.edits import (
+    Edit,
+    Setup,
+    Start,
+    own_json,
+)
+from vecmem_adapters.install.settings import (
+    json_edit,
+    look_up,
+    parse_json,
+    server_entry,
+)
+from vecmem_adapters.machine import homes, launch
+
+# Not FAILED: a command that fails comes as DONE, and that event's note is lost on a resume.
+_EVENTS = START, PROMPT, DONE, STOP
+
+
+def _edits(folder: Path, home: Path) -> list[Edit]:
+    program, *arguments = launch.command(home, "hook", "copilot")
+    handler: dict[str, Any] = {"type": "command", "exec": program, "args": arguments}
+    handler["timeoutSec"] = wiring.TIMEOUT_SECONDS
+    hooks = {"version": 1, "hooks": {event: [handler] for event in _EVENTS}}
+    server = server_entry(
+        ["mcpServers", "vecmem"], launch.command(home, "mcp"), type="local", tools=["*"]
+    )
+    return [
+        skill.edit(folder / "skills", home),
+        own_json(folder / "hooks/vecmem.json", "hooks", hooks),
+        json_edit(folder / "mcp-config.json", "MCP server", *server),
+    ]
+
+
+def _starts(home: Path) -> list[Start]:
+    return [wiring.hook_process(home, "copilot", _EVENTS, shell=False), wiring.server(home)]
+
+
+def _advice(folder: Path, home: Path) -> list[str]:
+    return [
+        f"disableAllHooks is set in {path}, so nothing is injected or captured"
+        for path in (folder / "settings.json", folder / "config.json")
+        if look_up(homes.peek(path, parse_json), ["disableAllHooks"])
+    ]
+
+
+SETUP = Setup(_edits, _starts, _advice)

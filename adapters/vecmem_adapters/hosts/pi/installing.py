@@ -1,0 +1,24 @@
+"""pi. It loads an extension that lies in its folder, so no setting is touched."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from vecmem_adapters.hosts import wiring
+from vecmem_adapters.hosts.skill import installing as skill
+from vecmem_adapters.install.edits import (
+    Edit,
+    Setup,
+    own_file,
+)
+
+
+def _edits(folder: Path, home: Path) -> list[Edit]:
+    plugin = wiring.javascript(Path(__file__).with_name("plugin.js"), home)
+    return [
+        skill.edit(folder / "skills", home),
+        own_file(folder / "extensions/vecmem.js", "hooks and MCP server", plugin),
+    ]
+
+
+SETUP = Setup(_edits, wiring.plugin_starts)
