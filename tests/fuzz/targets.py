@@ -151,7 +151,7 @@ def json_rpc(data):
     with mock.patch.dict(tools._ACTIONS, dict.fromkeys(tools._ACTIONS, lambda *_, **given: {})):
         stdio._Connection(_Server(_NoStore()), output).read(io.BytesIO(data))
     replies = [json.loads(line, parse_constant=_no_json) for line in output.getvalue().splitlines()]
-    for reply in replies:
+    for reply in (each for one in replies for each in (one if isinstance(one, list) else [one])):
         assert reply.get("error", {}).get("code") != _INTERNAL_ERROR, reply
         assert '"error": "internal"' not in str(reply.get("result")), reply
     return replies

@@ -11,6 +11,7 @@ from typing import Any
 
 import apsw
 
+from vecmem.core import system
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import UNFINISHED, close_to_others
 from vecmem.core.locks import POLL_MS, READ_WAIT_MS, REFUSALS, explain, insist, lock
@@ -71,6 +72,8 @@ def connect(path: Path, *, read_only: bool = False) -> Sql:
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY if read_only else flags)
     sql.set_busy_timeout(READ_WAIT_MS)
+    if system.is_macos():  # see `system.flush`
+        sql.execute("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")
     extension.load(sql)
     return sql
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from vecmem.core import system
 from vecmem.store import meta
 from vecmem.store.database import Sql, column, one, rows
 
@@ -31,7 +33,17 @@ def by_name(sql: Sql, name: str) -> int | None:
 
 def link_at(sql: Sql, path: Path) -> Link | None:
     found = rows(sql, "SELECT project, mark FROM folders WHERE path = ?", (os.fsencode(path),))
-    return Link(path, *found[0]) if found else None
+    return Link(path, *found[0]) if found else _link_in_another_case(sql, path)
+
+
+def _link_in_another_case(sql: Sql, path: Path) -> Link | None:
+    """Only the disk can say whether case counts: a Mac may have either kind."""
+    for link in links(sql) if system.ignores_case() else ():
+        if not link.displaced and system.folded(link.path) == system.folded(path):
+            with suppress(OSError):
+                if path.samefile(link.path):
+                    return link
+    return None
 
 
 def links(sql: Sql) -> list[Link]:
