@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from vecmem.core import system
 from vecmem.core.errors import DISK_FAULTS, VecmemError, from_os_error
 from vecmem.core.home import ARCHIVE, DATABASE, UNFINISHED, make_folder, write_text
 from vecmem.core.locks import lock
@@ -66,10 +67,10 @@ def _tidy(workspace: Workspace, kept: list[Path], wait: float | None) -> None:
     whole = [path for path in unregistered if OWN_NAME.fullmatch(path.name) and path not in kept]
     for draft in unregistered:
         if not OWN_NAME.fullmatch(draft.name):
-            draft.unlink(missing_ok=True)
+            system.remove(draft)
     for scratch in workspace.home.glob(f"{SCRATCH}*"):
         for path in scratch.iterdir():
-            path.unlink()
+            system.remove(path)
         scratch.rmdir()
     if whole:
         # A commit whose sync failed is still in the WAL, and may count after all once the store is
@@ -77,8 +78,9 @@ def _tidy(workspace: Workspace, kept: list[Path], wait: float | None) -> None:
         with workspace.db.write(short_wait=wait is not None and wait < workspace.db.wait) as sql:
             meta.put(sql, meta.TIDYING, "1")
             meta.put(sql, meta.TIDYING, None)
+    # On Windows a search may have one open. If it stays so, the mark does too, for a later command.
     for path in whole:
-        path.unlink(missing_ok=True)
+        system.remove(path, None if wait is None else min(wait, system.PATIENCE_SECONDS))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vecmem.archive import folder, packing
 from vecmem.core.errors import VecmemError
+from vecmem.core.home import UNFINISHED
 from vecmem.store import chunks, meta, vectors
 from vecmem.store.database import SHORT_WAIT
 from vecmem.workspace import upgrading
@@ -48,6 +49,9 @@ def scrub(workspace: Workspace, wait: float, notices: list[str]) -> None:
         _checkpoint(workspace, wait)
         with folder.changing(workspace, wait):
             _rewrite(workspace, wait)
+    elif (workspace.home / UNFINISHED).exists():
+        with folder.changing(workspace, wait):
+            pass  # deletes a replaced file that was still open then, as Windows would not
     _checkpoint(workspace, wait)
     with workspace.db.write() as sql:
         if meta.get(sql, meta.SCRUB_DUE) == request:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from vecmem.core import system
 from vecmem.core.errors import VecmemError, from_os_error
 from vecmem.core.home import LOCKS, make_folder, replacing
 from vecmem.core.locks import try_lock
@@ -28,9 +29,9 @@ def _remove(draft: Path) -> None:
     import shutil
 
     if draft.is_dir():
-        shutil.rmtree(draft)
+        system.patiently(lambda: shutil.rmtree(draft))
     else:
-        draft.unlink(missing_ok=True)
+        system.remove(draft)
 
 
 @contextmanager

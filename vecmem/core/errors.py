@@ -45,6 +45,8 @@ def from_os_error(error: OSError, path: object = None) -> VecmemError:
     where = path or error.filename or "a file"
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return disk_full(where)
+    if error.errno == errno.EBUSY:
+        return VecmemError("busy", f"{where}: {error.strerror}", "close it there, and try again")
     if error.errno == errno.EIO:
         return VecmemError("io_error", f"{where}: {error.strerror}", "the disk may be failing")
     code = "not_found" if isinstance(error, FileNotFoundError) else "io_error"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from vecmem.core import system
 from vecmem.core.errors import VecmemError, from_os_error, invalid
 
 DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
@@ -74,11 +75,11 @@ def unused_path(folder: Path, stem: str, suffix: str) -> Path:
 
 def sync(path: Path) -> None:
     """Make a file's content, or a folder's entries, survive a power cut."""
-    if os.name == "nt" and path.is_dir():
+    if system.is_windows() and path.is_dir():
         return
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDWR if system.is_windows() else os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        system.flush(descriptor)
     finally:
         os.close(descriptor)
 
@@ -95,10 +96,10 @@ def replacing(path: Path, mode: int = 0o600, *, keep_mode: bool = True) -> Itera
             sync(draft)
             if keep_mode and target.exists():
                 draft.chmod(target.stat().st_mode)
-            draft.replace(target)
+            system.move(draft, target)
             sync(target.parent)
         finally:
-            draft.unlink(missing_ok=True)
+            system.remove(draft)
     except OSError as error:
         raise from_os_error(error, path) from error
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import apsw
@@ -16,13 +18,17 @@ from vecmem.core.home import LOCKS, make_folder
 POLL_MS = 15
 READ_WAIT_MS = 5_000
 REFUSALS = (apsw.CantOpenError, apsw.FullError, apsw.IOError, apsw.ReadOnlyError)  # by a disk
+# Told again and again for how long this thread has waited for a lock. It may raise, to give up.
+ON_WAIT: ContextVar[Callable[[float], None] | None] = ContextVar("on_wait", default=None)
 
 
 def _has_no_room(folder: Path) -> bool:
     """SQLite says that a disk is full only when a write fails, and not when a new file does."""
+    if sys.platform == "win32":
+        return False
     try:
         disk = os.statvfs(folder)
-    except (OSError, AttributeError):  # Windows has no statvfs
+    except OSError:
         return False
     if disk.f_flag & os.ST_RDONLY:
         return False
@@ -73,7 +79,7 @@ def insist(sql: apsw.Connection, statement: str, wait: float) -> None:
     SQLite's own waiting backs off to long sleeps, which starves a writer among many, and
     cannot be interrupted.
     """
-    deadline = time.monotonic() + wait
+    began = time.monotonic()
     sql.set_busy_timeout(POLL_MS)
     try:
         while True:
@@ -81,8 +87,10 @@ def insist(sql: apsw.Connection, statement: str, wait: float) -> None:
                 sql.execute(statement).fetchall()
                 return
             except apsw.BusyError:
-                if time.monotonic() >= deadline:
+                if (waited := time.monotonic() - began) >= wait:
                     raise
+                if on_wait := ON_WAIT.get():
+                    on_wait(waited)
                 time.sleep(0.001)
     finally:
         sql.set_busy_timeout(READ_WAIT_MS)

@@ -8,6 +8,7 @@ import zlib
 from pathlib import Path
 
 from vecmem.archive import folder
+from vecmem.core import system
 from vecmem.core.config import Config, load_config
 from vecmem.core.drafts import draft_of, scratch_folder
 from vecmem.core.errors import VecmemError
@@ -57,7 +58,7 @@ def _needs_force(home: Path, problem: str) -> VecmemError:
 
 def _move_archive_files(source: Path, target: Path) -> None:
     for file in source.glob("*.parquet"):
-        file.replace(target / file.name)
+        system.move(file, target / file.name)
     sync(target)
 
 
@@ -95,12 +96,14 @@ def _replace_damaged(workspace: Workspace, scratch: Path) -> Path:
         lock(home, "archive", wait, "pruning or backing up this store"),
         making_or_replacing(home, wait),
     ):
+        for file in home.glob(f"{DATABASE}*") if system.is_windows() else ():
+            system.move(file, file)  # fails, before anything has moved, if a server has it open
         aside, archive = make_folder(dated_name(home, "damaged", "")), make_folder(home / ARCHIVE)
         _move_archive_files(archive, aside)
         for file in sorted(home.glob(f"{DATABASE}*")):  # the database before its WAL
-            file.rename(aside / file.name)
+            system.move(file, aside / file.name)
         _move_archive_files(scratch, archive)
-        (scratch / DATABASE).replace(home / DATABASE)
+        system.move(scratch / DATABASE, home / DATABASE)
         sync(home)
     return aside
 

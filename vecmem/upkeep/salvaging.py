@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmem.archive import files
+from vecmem.core import system
 from vecmem.core.errors import VecmemError, from_os_error
 from vecmem.core.home import make_folder
 from vecmem.core.records import Kind, Privacy, Record
@@ -54,7 +55,7 @@ def _stored_text(sql: Sql, record: Record) -> str | None:
 def _set_aside(home: Path, paths: Sequence[Path]) -> Path:
     aside = make_folder(dated_name(home, "damaged", ""))
     for path in paths:
-        path.rename(aside / path.name)
+        system.move(path, aside / path.name)
     return aside
 
 

@@ -2,36 +2,30 @@
 
 import json
 import os
-import signal
 import sys
 from pathlib import Path
 
 from vecmem_adapters.capture.handover import CHANGED_IMPORTS, UPGRADE
+from vecmem_adapters.machine.processes import end_after, give_way
 
 _LONGEST_LIFE_SECONDS = 600
 _DESCRIPTORS = 4096
 
 
-def _give_way() -> None:
-    if sys.platform != "win32":
-        os.nice(10)
-
-
 def _release_the_hook() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # closes the pipe that it is listening to
-    _give_way()
+    give_way()
 
 
 def main() -> None:
     # Before the slow imports: a hook with a long payload waits until the pipe has been emptied.
     message = json.loads(sys.stdin.buffer.read())
     os.closerange(3, _DESCRIPTORS)  # whatever else the host let its hook inherit
-    if sys.platform != "win32":
-        signal.alarm(_LONGEST_LIFE_SECONDS)
+    end_after(_LONGEST_LIFE_SECONDS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     home, host, event = sys.argv[1:]
     if event != CHANGED_IMPORTS:
-        _give_way()
+        give_way()
     from vecmem_adapters.capture import worker
 
     if event == CHANGED_IMPORTS:

@@ -12,6 +12,7 @@ import sys
 import time
 
 from vecmem.core.config import load_config
+from vecmem_adapters.machine.processes import detach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ UPGRADE = "upgrade"
 
 
 def on_turn_end(host: str, payload: dict[str, Any], home: Path) -> None:
-    """`payload` is from a Stop hook, Codex's notify, or Hermes's post_llm_call."""
+    """`payload` is in the shape of Claude Code's Stop hook, or of Codex's notify."""
     if load_config(home).capture:
         _hand_over(TURN_END, host, payload, home)
 
@@ -66,25 +67,7 @@ def _hand_over(
     read_end, write_end = os.pipe()
     with open(write_end, "wb") as pipe:
         try:
-            _detach(command, read_end, stdout)
+            detach(command, read_end, stdout)
         finally:
             os.close(read_end)
         pipe.write(message)
-
-
-def _detach(command: list[str], stdin: int, stdout: int | None) -> None:
-    """A host waits until its pipes close, and may kill the hook's whole process group."""
-    if sys.platform == "win32":
-        import subprocess
-
-        quiet = subprocess.DEVNULL
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-        subprocess.Popen(
-            command, stdin=stdin, stdout=stdout or quiet, stderr=quiet, creationflags=flags
-        )
-    else:  # importing subprocess would cost as much as half of Python's start
-        actions: list[tuple[Any, ...]] = [(os.POSIX_SPAWN_DUP2, stdin, 0)]
-        actions += [(os.POSIX_SPAWN_OPEN, out, os.devnull, os.O_WRONLY, 0) for out in (1, 2)]
-        if stdout is not None:
-            actions.append((os.POSIX_SPAWN_DUP2, stdout, 1))
-        os.posix_spawn(command[0], command, os.environ, file_actions=actions, setsid=True)

@@ -31,7 +31,7 @@ def _read(path: Path) -> str:
 
 
 def _index_at(name: str, cwd: str) -> Path | None:
-    if not name.endswith("MEMORY.md"):
+    if not name.upper().endswith("MEMORY.MD"):
         return None
     from pathlib import Path
 

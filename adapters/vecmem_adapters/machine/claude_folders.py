@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from vecmem.core.system import folded
 from vecmem_adapters.machine import homes
 
 INDEX = "MEMORY.md"
@@ -72,12 +73,11 @@ def is_index(path: Path, cwd: Path) -> bool:
     """Whether Claude Code loads this file, in this project or another, through any links."""
     real = path.resolve()
     for spelling in (Path(os.path.normpath(path)), real):
-        if (
-            spelling.parts[-2:] == ("memory", INDEX)
-            and spelling.parent.parent.parent.resolve() == _projects().resolve()
-        ):
+        if folded(Path(*spelling.parts[-2:])) == folded(Path("memory", INDEX)) and folded(
+            spelling.parent.parent.parent.resolve()
+        ) == folded(_projects().resolve()):
             return True
-    return any((folder / INDEX).resolve() == real for folder in _candidates(cwd))
+    return any(folded((folder / INDEX).resolve()) == folded(real) for folder in _candidates(cwd))
 
 
 def _folders_named(slug: str, under: str) -> list[str]:

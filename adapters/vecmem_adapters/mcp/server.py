@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from vecmem import Vecmem, __version__
+from vecmem import Vecmem
 from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.jsonable import dumps
 from vecmem.text.defusing import all_defused
@@ -16,20 +16,21 @@ from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
 from vecmem_adapters.hosts.contract import PROMPT, START
 from vecmem_adapters.machine.failures import cause_of
-from vecmem_adapters.mcp import tools
-from vecmem_adapters.mcp.catalogue import INSTRUCTIONS, TOOLS
+from vecmem_adapters.mcp import revisions, tools
+from vecmem_adapters.mcp.catalogue import TOOLS
 
-VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 # Beyond MCP, for vecmem's own plugins: a method that runs a hook, and a call's working folder.
 HOOK, CWD = "vecmem/hook", "vecmem/cwd"
-UNKNOWN_METHOD, BAD_PARAMETERS = -32601, -32602
+UNKNOWN_METHOD, BAD_PARAMETERS, UNSUPPORTED_REVISION = -32601, -32602, -32022
+# What these record, such as a use, is given up if the store is locked.
+_READS = ("recall", "show", "list", "status", "hot_context")
 _PRUNE_AFTER_SECONDS, _PRUNE_CHECK_SECONDS = 2, 600
 
 Json = dict[str, Any]
 
 
 class Refusal(Exception):
-    """A JSON-RPC error: its code and its message."""
+    """A JSON-RPC error: its code, its message, and perhaps data."""
 
 
 def _text(text: str, *, failed: bool = False) -> Json:
@@ -50,10 +51,15 @@ def is_hook(method: str, params: Json) -> bool:
     return isinstance(params.get("arguments"), dict) and "host" in params["arguments"]
 
 
+def only_reads(params: Json) -> bool:
+    return params.get("name") in _READS
+
+
 class Server:
     def __init__(self, memory: Vecmem) -> None:
         self._memory = memory
         self._warm = threading.Event()
+        self.takes_batches = True  # until a revision that has none is agreed
 
     def keep_house(self) -> None:
         """Load the model, then prune whenever that is due. For a thread of its own."""
@@ -71,14 +77,23 @@ class Server:
             print(f"vecmem: could not {name}: {cause_of(error)}", file=sys.stderr, flush=True)
 
     def answer(self, method: str, params: Json) -> Json:
+        revision = _object(params, "_meta").get(revisions.REVISION)
+        if revision is not None and not isinstance(revision, str):
+            raise Refusal(BAD_PARAMETERS, f"{revisions.REVISION} must be a string")
+        if revision is not None and revision not in revisions.ALL:
+            choice = {"supported": revisions.ALL, "requested": revision}
+            raise Refusal(UNSUPPORTED_REVISION, "Unsupported protocol version", choice)
+        result = self._result(method, params)
+        is_stateless = revision in revisions.PER_REQUEST or method == revisions.DISCOVER
+        return revisions.stateless(method, result) if is_stateless else result
+
+    def _result(self, method: str, params: Json) -> Json:
         if method == "initialize":
-            asked = params.get("protocolVersion")
-            return {
-                "protocolVersion": asked if asked in VERSIONS else VERSIONS[0],
-                "capabilities": {"tools": {}},
-                "serverInfo": {"name": "vecmem", "version": __version__},
-                "instructions": INSTRUCTIONS,
-            }
+            result = revisions.initialized(params.get("protocolVersion"))
+            self.takes_batches = result["protocolVersion"] in revisions.WITH_BATCHES
+            return result
+        if method == revisions.DISCOVER:
+            return revisions.discovered()
         if method == "ping":
             return {}
         if method == "tools/list":

@@ -12,6 +12,7 @@ from vecmem.core.records import CURRENT, Privacy
 from vecmem.text.defusing import all_defused
 from vecmem.text.pages import pages
 from vecmem_adapters.capture.following import follow
+from vecmem_adapters.mcp.arguments import understood
 from vecmem_adapters.mcp.catalogue import TOOLS
 
 if TYPE_CHECKING:
@@ -181,5 +182,7 @@ _ACTIONS: dict[str, Callable[..., Result]] = {
 
 def call(memory: Vecmem, name: str, arguments: Mapping[str, Any]) -> str:
     """A tool's result as JSON. Only the arguments in the catalogue reach the library."""
-    result = _ACTIONS[name](memory, **TOOLS[name].checked(arguments))
+    known, notices = understood(TOOLS[name], arguments)
+    result = _ACTIONS[name](memory, **known)
+    result |= _present(notices=[*notices, *result.get("notices", ())])
     return dumps({"ok": True} | all_defused(to_json(result)))
