@@ -119,16 +119,17 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\w+", text))
 
 
-def forget_prompts(sql: Sql, key: int, texts: Iterable[str]) -> bool:
+def forget_prompts(sql: Sql, key: int, texts: Iterable[str], *others: int) -> bool:
     """Wipe every prompt that may give a memory's texts away, from the log and from all lessons.
 
     Those are the prompts that brought it, that stand in it, or that hold most of its words.
-    True if there were any.
+    `others` are further memories, whose texts are among these. True if there were any.
     """
     secrets = [(flat := one_line(text).casefold(), _words(flat)) for text in texts]
     taught = memories.taught(sql)
     known = {*injections.prompts(sql), *(old.text for row in taught for old in row.lesson_list)}
-    unwanted = set(injections.prompts(sql, key))
+    keys = {key, *others}
+    unwanted = {prompt for each in keys for prompt in injections.prompts(sql, each)}
     for prompt in known:
         flat = prompt.casefold().removesuffix("…")
         said = _words(flat)
@@ -136,6 +137,6 @@ def forget_prompts(sql: Sql, key: int, texts: Iterable[str]) -> bool:
             unwanted.add(prompt)
     injections.drop_prompts(sql, unwanted)
     for row in taught:
-        if row.key != key:
+        if row.key not in keys:
             _save(sql, row, [old for old in row.lesson_list if old.text not in unwanted])
     return bool(unwanted)
