@@ -13,15 +13,17 @@ from dataclasses import dataclass, replace
 
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, quoted
-from vecmem.core.records import ProjectChoice
+from vecmem.core.records import CURRENT, ProjectChoice
 from vecmem.memories import journal, lifecycle, selecting
 from vecmem.memories.journal import Action, Fields
 from vecmem.memories.relocating import relocate
 from vecmem.memories.selecting import Changed, Selector
 from vecmem.privacy import gate
 from vecmem.store import curating, links, memories
+from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
+from vecmem.store.projects import GLOBAL
 from vecmem.workspace import projects
 from vecmem.workspace.workspace import Workspace
 
@@ -49,6 +51,26 @@ class _Change:
         self.rows: list[Row] = []
         self._left_out: Counter[str] = Counter()
         self._batch: int | None = None
+        if request.selector.filters.source is not None:
+            self._explain_source(request.selector)
+
+    def _count(self, selector: Selector) -> int:
+        return len(selector.keys(self.sql, self._workspace, self.now, []))
+
+    def _explain_source(self, selector: Selector) -> None:
+        """A source may reach further than this project, or not be what the person thinks it is."""
+        everywhere = self._count(
+            replace(selector, filters=selector.filters._replace(all_projects=True))
+        )
+        if (others := everywhere - len(self.chosen)) and selector.filters.project is CURRENT:
+            self.notices.append(
+                f"left out {others:,}: in other projects, which needs --all-projects"
+            )
+        elif not everywhere:
+            self.notices.append(
+                "`vecmem show ID` gives a memory's source; records from JSON or a table have their"
+                " own, so choose such a file's by --batch"
+            )
 
     @contextmanager
     def trying(self, row: Row) -> Iterator[None]:
@@ -147,7 +169,10 @@ def move(workspace: Workspace, request: Request, to: ProjectChoice) -> Changed:
     # A write even in a dry run, which has to make the project and then gives it up.
     with workspace.db.write(keep=not request.dry_run) as sql:
         change, arriving = _Change(sql, workspace, request), set()
-        target = projects.for_writing(sql, workspace.folder, to) if change.chosen else 0
+        known = project_table.names(sql)
+        target = projects.for_writing(sql, workspace.folder, to) if change.chosen else GLOBAL
+        if target not in known:
+            change.notices.append(f"{quoted(project_table.names(sql)[target])} is a new project")
         for row in change.chosen:
             if gate.to_change(row, request.selector.private).project != target:
                 with change.trying(row):

@@ -205,20 +205,26 @@ def forget(
     return _reloaded(workspace, [row.key])[0]
 
 
+def _every_text(sql: Sql, workspace: Workspace, stored: Row) -> list[str]:
+    """Without the key, an encrypted memory has none."""
+    row = workspace.keys.open(sql, stored)
+    return list(filter(None, (row.text, *(text for _, text in workspace.keys.history(sql, row)))))
+
+
 def destroy(sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float) -> list[str]:
     """Purge stored rows. Gives what `wipe_traces` has to look for once that is committed."""
     from vecmem.memories import traces, unsaved
     from vecmem.memories.identity import Recogniser
 
+    said = {row.key: _every_text(sql, workspace, row) for row in rows}
+    first, *others = said
+    learning.forget_prompts(sql, first, [text for own in said.values() for text in own], *others)
     known, telling = Recogniser(sql, workspace), []
     for row in rows:
         known.bury(row, now)
         for project in curating.former_projects(sql, row.key):  # its source still goes there
             known.bury(row, now, project)
-        plain = workspace.keys.open(sql, row)
-        texts = [plain.text, *(text for _, text in workspace.keys.history(sql, plain))]
-        texts = [text for text in texts if text]  # without the key it has none
-        learning.forget_prompts(sql, row.key, texts)
+        texts = said[row.key]
         traces.wipe_from_spool(workspace.home, row.thread, texts)
         unsaved.discard(workspace.home, row)
         chunks.remove(sql, chunks.of_memories(sql, [row.key]))

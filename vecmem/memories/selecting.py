@@ -61,6 +61,9 @@ class Selector:
     @classmethod
     def of(cls, which: Which, selectors: Mapping[str, Any]) -> Selector:
         given = dict(selectors)
+        if isinstance(tags := given.get("tags"), str) and not fields.tags("tags", tags):
+            # As from a shell variable that is not set. Passing over it would widen the choice.
+            raise VecmemError("usage", "the tag to choose by is blank", "give one, or no --tag")
         states = {
             name: given.pop(name) for name in ("tier", "pinned", "forgotten") if name in given
         }

@@ -18,6 +18,7 @@ _SAID = ("prompt", "reply")  # the fields of a waiting job that hold text
 _TELLING = 20  # characters; a shorter text is part of many turns that have nothing to do with it
 _PIECE = 40  # bytes; a database breaks a long text between pages, but not at both of its ends
 _BLOCK = 1 << 20
+_MOST_SOUGHT = 200  # texts; each costs a pass over every copy
 
 
 def _without(said: str, texts: Sequence[str], same_thread: bool) -> str:
@@ -76,6 +77,9 @@ def _holds(path: Path, pieces: set[bytes]) -> bool:
 
 def copies_notice(home: Path, texts: Sequence[str]) -> list[str]:
     """Names each kept copy that holds one of these texts, or that cannot be read to tell."""
+    if len(texts) > _MOST_SOUGHT:
+        advice = "may still hold them: delete that to be rid of them"
+        return [f"the kept copy {copy} {advice}" for copy in kept_copies(home)]
     encoded = [text.encode() for text in texts if text]
     pieces = {piece for text in encoded for piece in (text[:_PIECE], text[-_PIECE:])}
     holding = []

@@ -156,3 +156,23 @@ def test_an_import_does_not_bring_a_moved_memory_again(store, cli):
     assert store.import_records([{"id": "port", "text": "It is 9090."}]).updated == 1
     assert store.list() == []
     assert store.show("port", project="web").text == "It is 9090."
+
+
+def test_a_source_says_when_it_reaches_further_or_matches_nothing(store):
+    store.store("Elsewhere.", source="wiki", project="web")
+    assert "--all-projects" in store.keep_many(source="wiki").notices[0]
+    assert "--batch" in store.keep_many(source="records.jsonl").notices[0]
+    assert store.move("tea", to="wbe").notices == ["'wbe' is a new project"]
+
+
+def test_a_blank_tag_does_not_widen_the_choice(store):
+    assert failure(store.forget_many, tags="", kind="semantic").code == "usage"
+    assert failure(store.export_records, tags="", share=True).code == "usage"
+
+
+def test_a_purge_of_many_wipes_the_prompts_that_brought_any_of_them(memory, home):
+    memory.import_records([*RECORDS[:1], {"text": "Lunch is at noon."}])
+    assert memory.hot_context("which port does staging use, xylophrax?", session="s").titles
+    assert b"xylophrax" in bytes_under(home)
+    memory.purge_many(batch=1)
+    assert b"xylophrax" not in bytes_under(home)

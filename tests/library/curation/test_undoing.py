@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -234,3 +235,34 @@ def test_undoing_a_scan_withdraws_only_what_nobody_has_settled(memory):
     memory.confirm("a", "b")
     assert memory.undo().kept == 1
     assert [{each.older.id, each.newer.id} for each in memory.conflicts()] == [{"a", "b"}]
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 8))]
+)
+def test_any_change_to_a_folder_is_undone_and_imported_again_alike(plain, cli, clock, seed):
+    rng, folder = random.Random(seed), Path("notes")
+    folder.mkdir()
+
+    def shape():
+        return sorted((each.text, each.source, each.retired) for each in plain.list(history=True))
+
+    for _ in range(6):
+        for name in rng.sample("abcd", 2):
+            topics = rng.sample(["Ports", "Backups", "Lunch", "Releases"], rng.randrange(4))
+            said = [
+                f"# {t}\n\n{t} are looked after by team {rng.randrange(2)}, always.\n"
+                for t in topics
+            ]
+            (folder / f"{name}.md").write_text("\n".join(said))
+            if not topics:
+                (folder / f"{name}.md").unlink()
+        clock.advance(1)
+        before = everything(plain)
+        if cli("import", folder, "--json").json["batch"]:
+            after = shape()
+            assert plain.undo().kept == 0
+            assert everything(plain) == before
+            cli("import", folder)
+            assert shape() == after
+    assert plain.check().ok
