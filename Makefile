@@ -50,7 +50,7 @@ bench-peers: $(READY)
 	$(BIN)/python -m tests.benchmarks peers $(if $(DATA),--data "$(DATA)")
 
 picture: $(READY)
-	$(BIN)/python -m tests.benchmarks.picture docs/recall.svg
+	$(BIN)/python -m tests.benchmarks.picture docs
 
 reference: $(READY)
 	$(BIN)/python -m tests.command_reference

@@ -19,6 +19,7 @@ COMMANDS = {
     "recall": ("finding", _RECALL),
     "show": ("finding", _RECALL),
     "list": ("finding", _RECALL),
+    "browse": ("browsing", _RECALL),
     "threads": ("looking", _RECALL),
     "thread": ("looking", _RECALL),
     "used": ("storing", _RECALL),
