@@ -41,7 +41,7 @@ def _plain(*parts: Part) -> str:
     return printable(defused("".join(p if isinstance(p, str) else p[0] for p in parts)))
 
 
-def _styled(*parts: Part) -> Text:
+def styled(*parts: Part) -> Text:
     from rich.text import Text
 
     pairs = ((part, "") if isinstance(part, str) else part for part in parts)
@@ -75,7 +75,7 @@ class Screen:
             )
             return
         for number, wrapped in enumerate(
-            _styled(*parts).wrap(self._console, max(self.width - indent - hang, 10))
+            styled(*parts).wrap(self._console, max(self.width - indent - hang, 10))
         ):
             wrapped.rstrip()
             wrapped.pad_left(indent + (hang if number else 0))
@@ -86,7 +86,7 @@ class Screen:
         if self._console is None:
             self.line(*parts, indent=indent)
             return
-        shown = _styled(" " * indent, *map(_unbroken, parts))
+        shown = styled(" " * indent, *map(_unbroken, parts))
         shown.truncate(self.width, overflow="ellipsis")
         self._console.print(shown, soft_wrap=True)
 
@@ -102,7 +102,7 @@ class Screen:
         if self._console is None:
             self.line(f"{purpose} {line}", indent=2)
         else:
-            shown = _styled((f"  {purpose} ", "dim"), _unbroken((line, "bold")))
+            shown = styled((f"  {purpose} ", "dim"), _unbroken((line, "bold")))
             self._console.print(shown, soft_wrap=True)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Part]]) -> None:
@@ -129,5 +129,5 @@ class Screen:
                 ratio=int(last) or None,
             )
         for row in rows:
-            table.add_row(*(_styled(_unbroken(cell)) for cell in row))
+            table.add_row(*(styled(_unbroken(cell)) for cell in row))
         self._console.print(table)

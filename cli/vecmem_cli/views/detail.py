@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from vecmem.core import clock
@@ -17,38 +17,48 @@ if TYPE_CHECKING:
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT = 5
+_NARROWEST = 21  # columns, for its two dates
 _REVISIONS_SHOWN = 10
 _TURN_LENGTH = 300
 
 
-def _curve(screen: Screen, memory: Detail) -> None:
-    times, values = zip(*memory.curve, strict=True)
-    top = max(values) or 1.0
-    if not screen.fancy:
-        spark = "".join(_BLOCKS[max(1, round(value / top * 8))] for value in values[::2])
-        screen.line(f"{'curve':11}{day(times[0])} {spark} {day(times[-1])}")
-        return
-    today = min(range(len(times)), key=lambda at: abs(times[at].timestamp() - clock.now()))
-    cold = memory.goes_cold_at
+def curve(memory: Detail, width: int, margin: int = 9) -> Iterator[list[Part]]:
+    """The lines of a chart, which leaves out points where it would be wider than `width`."""
+    last, room = len(memory.curve) - 1, max(_NARROWEST, width - margin - 2)
+    count = min(room, last + 1)
+    points = (memory.curve[round(step * last / (count - 1))] for step in range(count))
+    times, values = zip(*points, strict=True)
+    top, cold = max(values) or 1.0, memory.goes_cold_at
+    today = min(range(count), key=lambda at: abs(times[at].timestamp() - clock.now()))
     styles = ["blue" if cold and when >= cold else "yellow" for when in times]
-    styles[today] = "bold bright_white"
-    screen.gap()
+    styles[today] = "bold"
     for level in reversed(range(_HEIGHT)):
         eighths = [min(8, max(0, round((value / top * _HEIGHT - level) * 8))) for value in values]
         label = f"{top:.2f}" if level == _HEIGHT - 1 else "0" if level == 0 else ""
-        screen.line(
-            (f"{label:>9} │", "dim"), *zip((_BLOCKS[n] for n in eighths), styles, strict=True)
-        )
-    screen.line((f"{'':9} └{'─' * today}┬{'─' * (len(times) - today - 1)}", "dim"))
-    screen.line((f"{'':11}{day(times[0])}{day(times[-1]):>{len(times) - 10}}", "dim"))
-    screen.line(
-        f"{'':11}",
-        ("┬ today  ", "dim"),
+        bars = zip((_BLOCKS[n] for n in eighths), styles, strict=True)
+        yield [(f"{label:>{margin}} │", "dim"), *bars]
+    indent = " " * (margin + 2)
+    yield [(f"{'':{margin}} └{'─' * today}┬{'─' * (count - today - 1)}", "dim")]
+    yield [(f"{indent}{day(times[0])}{day(times[-1]):>{count - 10}}", "dim")]
+    yield [
+        (f"{indent}┬ today  ", "dim"),
         ("█", "yellow"),
-        (" in the hot index  ", "dim"),
+        (" warm  ", "dim"),
         ("█", "blue"),
         (" cold", "dim"),
-    )
+    ]
+
+
+def _curve(screen: Screen, memory: Detail) -> None:
+    if screen.fancy:
+        screen.gap()
+        for line in curve(memory, screen.width):
+            screen.line(*line)
+        return
+    times, values = zip(*memory.curve, strict=True)
+    top = max(values) or 1.0
+    spark = "".join(_BLOCKS[max(1, round(value / top * 8))] for value in values[::2])
+    screen.line(f"{'curve':11}{day(times[0])} {spark} {day(times[-1])}")
 
 
 def _outlook(memory: Detail) -> str:
@@ -79,16 +89,9 @@ def _cues(cues: Sequence[str]) -> str:
     return ", ".join(f'"{one_line(cue)}"' for cue in cues)
 
 
-def detail(screen: Screen, memory: Detail) -> None:
-    flags: list[Part] = [part for mark in marks(memory) for part in ("  ", mark)]
-    screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
-    screen.gap()
-    _turns(screen, "↱", memory.before)
-    screen.text(text_of(memory), indent=2 if screen.fancy else 0)
-    _turns(screen, "↳", memory.after)
-    screen.line()
+def facts(memory: Detail) -> dict[str, Part | None]:
     tier = f"{memory.tier}, dormant" if memory.dormant else memory.tier
-    facts: dict[str, Part | None] = {
+    return {
         "title": one_line(memory.title),
         "cues": _cues(memory.cues),
         "learnt": _cues([cue.text for cue in memory.learnt_cues if cue.helpful]),
@@ -107,7 +110,17 @@ def detail(screen: Screen, memory: Detail) -> None:
         "vectors": memory.place,
         "retention": f"{memory.retention:.2f}; {_outlook(memory)}",
     }
-    for label, value in facts.items():
+
+
+def detail(screen: Screen, memory: Detail) -> None:
+    flags: list[Part] = [part for mark in marks(memory) for part in ("  ", mark)]
+    screen.line((one_line(memory.id), "bold cyan"), (f"  {place(memory.project)}", "dim"), *flags)
+    screen.gap()
+    _turns(screen, "↱", memory.before)
+    screen.text(text_of(memory), indent=2 if screen.fancy else 0)
+    _turns(screen, "↳", memory.after)
+    screen.line()
+    for label, value in facts(memory).items():
         if value:
             screen.line((f"{label:11}", "dim"), value, hang=11)
     _curve(screen, memory)

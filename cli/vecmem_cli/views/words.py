@@ -67,3 +67,7 @@ def separated(screen: Screen, facts: Iterable[Part]) -> Iterator[Part]:
     for fact in facts:
         yield " · " if screen.fancy else " | ", "dim"
         yield fact
+
+
+def dotted(facts: Iterable[Part]) -> list[Part]:
+    return [part for fact in facts for part in ((" · ", "dim"), fact)][1:]
