@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from vecmem.remember.handoffs import Handoff
     from vecmem.remember.storing import Reclassified, Stored
     from vecmem.store.monitor import Monitor
+    from vecmem.sync.engine import RemoteSynced, Synced, SyncFailure
+    from vecmem.sync.remotes import RemoteAdded
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported, Problem
     from vecmem.upkeep.backups import Backup
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from vecmem.upkeep.status import Status
     from vecmem.upkeep.usefulness import Usefulness
     from vecmem.workspace.managing import Project
+    from vecmem.workspace.remote_states import RemoteState
 
 __all__ = [
     "CURRENT",
@@ -97,11 +100,16 @@ __all__ = [
     "Reason",
     "Reclassified",
     "Records",
+    "RemoteAdded",
+    "RemoteState",
+    "RemoteSynced",
     "Revision",
     "Status",
     "Stored",
     "Stream",
     "Switched",
+    "SyncFailure",
+    "Synced",
     "Thread",
     "Threads",
     "Tier",
@@ -149,6 +157,9 @@ _MODULES = {
     "core.records": "CURRENT Kind Layer LearntCue Place Privacy Revision Tier Use",
     "core.jsonable": "to_json",
     "upkeep.usefulness": "Usefulness",
+    "sync.engine": "RemoteSynced Synced SyncFailure",
+    "sync.remotes": "RemoteAdded",
+    "workspace.remote_states": "RemoteState",
     "upkeep.status": "Status",
     "remember.storing": "Reclassified Stored",
     "transfer.exporting": "Exported Records",

@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # A command's name, its module under commands/, and its heading in the help.
 _RECALL, _TRUE, _MOVE = "Remember and recall", "Keep memory true", "In and out"
 _AGENTS, _UPKEEP = "Inside the agents", "Set up and look after"
+_SYNC = "Other machines, and a team"
 COMMANDS = {
     "store": ("storing", _RECALL),
     "recall": ("finding", _RECALL),
@@ -42,6 +43,14 @@ COMMANDS = {
     "export": ("exporting", _MOVE),
     "backup": ("exporting", _MOVE),
     "restore": ("exporting", _MOVE),
+    "sync": ("syncing", _SYNC),
+    "share": ("syncing", _SYNC),
+    "remote add": ("syncing", _SYNC),
+    "remote list": ("syncing", _SYNC),
+    "remote set": ("syncing", _SYNC),
+    "remote remove": ("syncing", _SYNC),
+    "remote grant": ("syncing", _SYNC),
+    "remote revoke": ("syncing", _SYNC),
     "init": ("agents", _AGENTS),
     "uninstall": ("agents", _AGENTS),
     "hot-context": ("context", _AGENTS),
@@ -63,6 +72,7 @@ COMMANDS = {
     "model remove": ("models", _UPKEEP),
 }
 GROUPS = {
+    "remote": "Add, list, change and remove remotes, and say who may use one.",
     "project": "List, link, rename and merge projects, or change one's settings.",
     "model": "List, add, switch and remove models.",
 }

@@ -9,11 +9,12 @@ from vecmem.api.conflicts import Conflicts
 from vecmem.api.curating import Curating
 from vecmem.api.looking import Looking
 from vecmem.api.remembering import Remembering
+from vecmem.api.syncing import Syncing
 from vecmem.api.transfer import Transfer
 from vecmem.api.upkeep import Upkeep
 
 
-class Vecmem(Remembering, Looking, Curating, Conflicts, Agents, Transfer, Upkeep):
+class Vecmem(Remembering, Looking, Curating, Conflicts, Agents, Transfer, Syncing, Upkeep):
     """A store, seen from a working folder. Safe to share between threads.
 
     `home` defaults to VECMEM_HOME or ~/.vecmem, and is made on first use. `cwd` decides the

@@ -38,6 +38,10 @@ def now() -> float:
     return at
 
 
+def microseconds() -> int:
+    return round(now() * 1e6)
+
+
 def is_ahead(at: float, now: float) -> bool:
     """Whether a time that the store took from the clock shows that it has been set back since."""
     return at > now + _DRIFT

@@ -17,6 +17,8 @@ _QUESTION = 200  # characters of the question that stands before an answer
 
 def _facts(memory: Memory, handoff: bool) -> list[str]:
     facts = [f"{clock.local(memory.edited_at or memory.created_at):%Y-%m-%d}"]
+    if memory.author:
+        facts.append(f"by {memory.author}")
     if handoff:
         facts.append(f"handoff from the last conversation, in {memory.source}")
     if memory.pinned:
@@ -29,7 +31,8 @@ def _facts(memory: Memory, handoff: bool) -> list[str]:
 
 
 def offered(memory: Memory) -> Entry:
-    return Entry(memory.id, (), memory.title)
+    by = f"(by {memory.author}) " if memory.author else ""
+    return Entry(memory.id, (), by + memory.title)
 
 
 def _over(memory: Memory, part: Excerpt) -> list[str]:

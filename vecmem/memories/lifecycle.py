@@ -211,19 +211,27 @@ def _every_text(sql: Sql, workspace: Workspace, stored: Row) -> list[str]:
     return list(filter(None, (row.text, *(text for _, text in workspace.keys.history(sql, row)))))
 
 
-def destroy(sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float) -> list[str]:
-    """Purge stored rows. Gives what `wipe_traces` has to look for once that is committed."""
+def destroy(
+    sql: Sql, workspace: Workspace, rows: Sequence[Row], now: float, *, for_good: bool = True
+) -> list[str]:
+    """Purge stored rows. Gives what `wipe_traces` has to look for once that is committed.
+
+    Without `for_good` no tombstone is left, as for a memory that was withdrawn and may return.
+    """
     from vecmem.memories import traces, unsaved
     from vecmem.memories.identity import Recogniser
+    from vecmem.store import changes
 
     said = {row.key: _every_text(sql, workspace, row) for row in rows}
     first, *others = said
     learning.forget_prompts(sql, first, [text for own in said.values() for text in own], *others)
     known, telling = Recogniser(sql, workspace), []
     for row in rows:
-        known.bury(row, now)
-        for project in curating.former_projects(sql, row.key):  # its source still goes there
-            known.bury(row, now, project)
+        if for_good:
+            changes.note(sql, row.uid, changes.PURGED)
+            known.bury(row, now)
+            for project in curating.former_projects(sql, row.key):  # its source still goes there
+                known.bury(row, now, project)
         texts = said[row.key]
         traces.wipe_from_spool(workspace.home, row.thread, texts)
         unsaved.discard(workspace.home, row)

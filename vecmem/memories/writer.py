@@ -101,6 +101,13 @@ class Writer:
             protected=uses.has_protected_tag(row.tags, self._workspace.config)
         )
 
+    def _update(self, old: Row, row: Row, vault: Vault | None) -> None:
+        memories.update(self._sql, self._stored_form(row, vault))
+        if vault or old.privacy in SEALED:
+            from vecmem.store import changes
+
+            changes.note_sealed(self._sql, old, row)
+
     def _add_revision(self, key: int, at: float, text: str, vault: Vault | None) -> None:
         memories.add_revision(self._sql, key, at, vault.seal_revision(key, text) if vault else text)
 
@@ -173,7 +180,7 @@ class Writer:
             unsaved.seal(self._workspace.home, row, vault)
             links.hide_reasons(sql, row.key)
             meta.request_scrub(sql)
-        memories.update(sql, self._stored_form(row, vault))
+        self._update(old, row, vault)
         if resealed or indexing.differ(old, row):
             self.index(row, record, old)
         if self.journal:
@@ -189,6 +196,6 @@ class Writer:
                 self._add_revision(row.key, at, text, vault)
         if row.text != old.text:
             links.clear_clashes(self._sql, row.key)
-        memories.update(self._sql, self._stored_form(row, vault))
+        self._update(old, row, vault)
         if indexing.differ(old, row):
             self.index(row, None, old)

@@ -9,7 +9,7 @@ from vecmem.store.database import Sql, column, one, rows
 
 # Each table's rows of the project, as JSON holds them. None of them has a memory's words.
 Snapshot = dict[str, list[list[Any]]]
-_TABLES = ("folders", "tombstones", "watches", "moves")
+_TABLES = ("folders", "tombstones", "watches", "moves", "project_aliases")
 
 
 def _plain(row: Any) -> list[Any]:
@@ -61,6 +61,8 @@ def absorb(sql: Sql, project: int, into: int) -> None:
         FROM projects old WHERE new.key = :new AND old.key = :old""",
         both,
     )
+    alias = "REPLACE INTO project_aliases SELECT uid, :new FROM projects WHERE key = :old"
+    sql.execute(alias, both)  # other machines still send its uid
     projects.delete(sql, project, into)
 
 
@@ -68,7 +70,10 @@ def give_back(sql: Sql, was: Snapshot, into: int) -> int | None:
     """Make the project again, under its old key. None if another has its name by now."""
 
     def stored(table: str) -> list[list[Any]]:
-        return [[bytes.fromhex(v[0]) if isinstance(v, list) else v for v in r] for r in was[table]]
+        return [
+            [bytes.fromhex(v[0]) if isinstance(v, list) else v for v in r]
+            for r in was.get(table, [])
+        ]
 
     def insert(table: str, row: list[Any], *, only_if: str = "1") -> None:
         names = column(sql, "SELECT name FROM pragma_table_info(?)", (table,))

@@ -11,7 +11,7 @@ from typing import Any
 
 import apsw
 
-from vecmem.core import system
+from vecmem.core import clock, system
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import UNFINISHED, close_to_others
 from vecmem.core.locks import POLL_MS, READ_WAIT_MS, REFUSALS, explain, insist, lock
@@ -75,6 +75,8 @@ def connect(path: Path, *, read_only: bool = False) -> Sql:
     if system.is_macos():  # see `system.flush`
         sql.execute("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")
     extension.load(sql)
+    # The triggers of store/changes.py call this.
+    sql.create_scalar_function("vecmem_clock", lambda *_: clock.microseconds(), 0)
     return sql
 
 
@@ -98,6 +100,13 @@ def _committing(sql: Sql, keep: bool = True) -> Iterator[None]:
         if sql.in_transaction:
             with suppress(apsw.Error):
                 sql.execute("ROLLBACK")
+
+
+@contextmanager
+def savepoint(sql: Sql) -> Iterator[None]:
+    """A failure undoes only this part of a transaction."""
+    with sql:
+        yield
 
 
 def migrate(sql: Sql, path: Path, wait: float, first: Callable[[], None] | None = None) -> None:

@@ -99,7 +99,17 @@ def origins(sql: Sql) -> dict[int, str]:
 
 def by_origin(sql: Sql, origin: str) -> list[int]:
     """Oldest first. Two clones that each stored before they had the remote are two projects."""
-    return column(sql, "SELECT key FROM projects WHERE origin = ? ORDER BY key", (origin,))
+    query = "SELECT key FROM projects WHERE origin IN (?, ?) ORDER BY key"
+    return column(sql, query, (origin, travelling_origin(origin)))
+
+
+def travelling_origin(origin: str) -> str:
+    """One that is a local path leaves this machine only as a digest."""
+    if not os.path.isabs(origin):
+        return origin
+    from hashlib import sha256
+
+    return f"path:{sha256(os.fsencode(origin)).hexdigest()[:32]}"
 
 
 def set_origin(sql: Sql, project: int, origin: str) -> None:

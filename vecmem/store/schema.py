@@ -366,6 +366,43 @@ UPDATE conflicts SET confirmed = EXISTS (
         abs(at - m.entered_at), abs(at - m.touched_at), abs(at - coalesce(m.edited_at, 0))
     ) < 1e-4
 );
+
+-- What each remote holds of a memory: see `Carried`. Like `changes`, it outlives a purge.
+CREATE TABLE carried (
+    uid BLOB NOT NULL,
+    remote INTEGER NOT NULL REFERENCES remotes ON DELETE CASCADE,
+    epoch INTEGER NOT NULL,
+    gone INTEGER NOT NULL,
+    plain INTEGER NOT NULL,
+    since REAL,
+    level TEXT,
+    due INTEGER NOT NULL,
+    erase INTEGER NOT NULL,
+    PRIMARY KEY (uid, remote)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX carried_due ON carried (remote) WHERE due;
+CREATE INDEX carried_to_erase ON carried (remote) WHERE erase;
+-- What is known only of a memory that came through a remote: see `Arrival`.
+CREATE TABLE arrivals (
+    uid BLOB PRIMARY KEY,
+    owner TEXT,
+    origins TEXT NOT NULL,
+    sent_id TEXT,
+    local_id TEXT,
+    unjudged INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX arrivals_unjudged ON arrivals (uid) WHERE unjudged;
+-- `waiter` has a link to a memory that has not arrived yet.
+CREATE TABLE awaited (
+    uid BLOB NOT NULL,
+    waiter BLOB NOT NULL,
+    PRIMARY KEY (uid, waiter)
+) STRICT, WITHOUT ROWID;
+-- The uids that a project has on other machines.
+CREATE TABLE project_aliases (
+    uid BLOB PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
 """
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -25,6 +25,7 @@ from vecmem.text.safe import one_line
 from vecmem.upkeep.usefulness import Usefulness, usefulness
 from vecmem.workspace import projects
 from vecmem.workspace.model import model_errors, multilingual_advice, require_loadable, stored_model
+from vecmem.workspace.remote_states import RemoteState, remote_states
 from vecmem.workspace.visibility import locked_count
 from vecmem.workspace.workspace import Workspace
 from vecmem_models.locate import locate
@@ -72,6 +73,7 @@ class Status(NamedTuple):
     attention: list[str]
     retired: int = 0
     injection: Usefulness | None = None
+    remotes: Sequence[RemoteState] = ()
 
 
 def _size(paths: Iterable[Path]) -> int:
@@ -194,6 +196,8 @@ def status(workspace: Workspace) -> Status:
         if locked:
             attention.append(locked_notice(locked))
         attention += multilingual_advice(sql)
+        remotes = remote_states(sql)
+        attention += [f"sync with {r.name} failed: {r.failure}" for r in remotes if r.failure]
         return Status(
             home=home,
             project=projects.current_name(sql, workspace.folder),
@@ -219,4 +223,5 @@ def status(workspace: Workspace) -> Status:
             schema_version=sql.pragma("user_version"),
             attention=attention,
             injection=usefulness(sql, now),
+            remotes=remotes,
         )

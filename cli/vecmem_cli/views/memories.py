@@ -25,6 +25,7 @@ def marks(memory: Memory) -> list[tuple[str, str]]:
     """What a reader should know before trusting a memory, each with a style."""
     successor = f" by {memory.superseded_by}" if memory.superseded_by else ""
     possible = (
+        (memory.author, f"by {memory.author}", "yellow"),
         (memory.pinned, "pinned", "cyan"),
         (memory.forgotten, "forgotten", "red"),
         (memory.retired, "gone from its source", "red"),

@@ -86,6 +86,25 @@ def monitored(memory):
         return monitor.changed()
 
 
+def with_remotes(call):
+    """Its remotes are gone again afterwards. The answer includes how much each was sent."""
+
+    def calling(memory):
+        folders = memory.cwd / "own", memory.cwd / "ours"
+        memory.add_remote("own", folders[0], "mine", author="me", turns=True)
+        memory.add_remote("ours", folders[1], "team", author="me", project="shop")
+        try:
+            told = to_json(call(memory))
+            sent = [len(list(folder.rglob("*.jsonl"))) for folder in folders]
+            return json.dumps([told, sent]).replace(str(memory.cwd), "")
+        finally:
+            for folder in folders:
+                memory.remove_remote(folder.name)
+                shutil.rmtree(folder)
+
+    return calling
+
+
 def pruned_once(memory):
     stop, runs = Event(), []
     memory.run_pruner(stop, lambda run: (runs.append(run.ids), stop.set()))
@@ -186,6 +205,18 @@ METHODS = {
     "handoff": [handed_off],
     "import_file": [lambda m: m.import_file(from_file(m, {"id": "secret", "text": RIVAL}))],
     "run_pruner": [pruned_once],
+    "sync": [with_remotes(lambda memory: memory.sync())],
+    "remotes": [with_remotes(lambda memory: memory.remotes())],
+    "share": [
+        with_remotes(lambda memory: memory.share("secret", remote="ours")),
+        with_remotes(lambda memory: memory.share(tags="vorpal", remote="ours")),
+    ],
+    **each("add_remote", ("", "folder", "mine")),
+    **each("set_remote", ("none", {"turns": True})),
+    **each("remove_remote", ("none",)),
+    **each("members", ("none",)),
+    **each("grant", ("none", "role")),
+    **each("revoke", ("none", "role")),
     **each("set_project", ({"inject": True},)),
     **each("link_project", ("",)),
     **each("merge_projects", ("none", "other")),
