@@ -78,6 +78,8 @@ class Entry:
     hidden: bool | None
     model: str | None = None  # the fingerprint of the model that made the vectors
     passages: tuple[Passage, ...] = ()
+    model_name: str | None = None
+    privacy: str = "P3"
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,10 @@ class Remote(Protocol):
     @property
     def access(self) -> Access: ...
 
+    @property
+    def notices(self) -> Sequence[str]:
+        """What the user should hear of, from its opening until now."""
+
     def pull(self, cursor: str | None) -> Iterator[Page]:
         """All that came after the cursor, a few hundred changes at a time.
 
@@ -160,3 +166,11 @@ class Guarded(Protocol):
     def grant(self, role: str, level: str) -> None: ...
 
     def revoke(self, role: str) -> None: ...
+
+
+def newer_format(where: str, version: int) -> VecmemError:
+    return VecmemError(
+        "newer_format",
+        f"{where} is in format {version}, from a newer vecmem; this one reads up to {FORMAT}",
+        "upgrade vecmem, and sync again; the rest has synced",
+    )

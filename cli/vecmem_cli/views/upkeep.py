@@ -59,6 +59,10 @@ def dashboard(screen: Screen, status: Status) -> None:
         "pruned": age(status.pruned_at) if status.pruned_at else "never",
     }
     facts |= injection.summary(status.injection) if status.injection else {}
+    if status.remotes:
+        from vecmem_cli.views.syncing import standing
+
+        facts["sync"] = "; ".join(f"{each.name}: {standing(each)}" for each in status.remotes)
     for label, value in facts.items():
         screen.line((f"{label:9}", "dim"), value, indent=2 if screen.fancy else 0, hang=9)
     if status.next_to_go_cold:

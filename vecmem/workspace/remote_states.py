@@ -1,0 +1,54 @@
+"""How each remote stands, as the store knows it without asking the remote."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from vecmem.core import clock
+from vecmem.store import projects, remotes
+from vecmem.store.database import Sql
+from vecmem.store.remotes import RemoteRow
+
+
+@dataclass(frozen=True)
+class RemoteState:
+    """`waiting` counts memories with something to send. `failure` is what the last sync met.
+
+    `shared` counts the memories that a team's remote carries, one's own and teammates'.
+    """
+
+    name: str
+    location: str
+    audience: str
+    project: str | None
+    author: str
+    turns: bool
+    all_notes: bool
+    agents_may_share: bool
+    shared: int
+    waiting: int
+    synced_at: datetime | None
+    failure: str | None
+
+
+def state_of(sql: Sql, remote: RemoteRow) -> RemoteState:
+    options = remote.options
+    return RemoteState(
+        name=remote.name,
+        location=remote.location,
+        audience=remote.audience,
+        project=projects.names(sql).get(remote.project or 0),
+        author=options["author"],
+        turns=options.get("turns", False),
+        all_notes=options.get("all_notes", False),
+        agents_may_share=options.get("agents_may_share", False),
+        shared=remotes.share_count(sql, remote.key),
+        waiting=remotes.waiting(sql, remote),
+        synced_at=clock.moment(remote.synced_at),
+        failure=remote.failure,
+    )
+
+
+def remote_states(sql: Sql) -> list[RemoteState]:
+    return [state_of(sql, remote) for remote in remotes.every(sql)]
