@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-slow test-postgres test-hosts test-models fuzz lint bench fit bench-peers picture reference clean
+.PHONY: demo test test-slow test-postgres test-hosts test-models test-floors fuzz lint bench fit bench-peers picture reference clean
 
 demo: $(READY)
 	@PATH="$(CURDIR)/$(BIN):$$PATH" sh docs/demo.sh
@@ -24,6 +24,13 @@ test-hosts: $(READY)
 
 test-models: .venv-export/.ready
 	.venv-export/bin/pytest -q -m models tests/models
+
+# With the oldest release of each dependency. PYTHON must be 3.11 or 3.12.
+test-floors:
+	$(PYTHON) -m venv .venv-floors
+	.venv-floors/bin/python tests/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/pip install --quiet --constraint .venv-floors/floors.txt --editable '.[dev]'
+	.venv-floors/bin/pytest -q -n 2 -W ignore::DeprecationWarning
 
 # make fuzz [ONLY="readers dates"] [SECONDS_EACH=600]
 fuzz: .venv-fuzz/.ready

@@ -94,6 +94,17 @@ def _transcripts():
     yield as_lines({"timestamp": WHEN, "type": type, "payload": each} for type, each in codex)
     opening = {"type": "session", "version": 3, "id": "s", "cwd": "shop", "timestamp": WHEN}
     yield as_lines([opening, {"type": "message", "id": "m", "timestamp": WHEN, "message": said}])
+    spoken = {"id": "m", "timestamp": WHEN, "type": "user", "content": [{"text": "Which port?"}]}
+    edits = [
+        {"$patch": {"updates": [spoken], "removeIds": ["x"]}},
+        {"$set": {"messages": [spoken]}},
+    ]
+    yield as_lines([{"sessionId": "g", "projectHash": "h"}, spoken, *edits, {"$rewindTo": "m"}])
+    yield as_lines([{"type": "user.message", "id": "m", "data": {"content": "Which port?"}}])
+    query = "<timestamp>Mar 14, 2026</timestamp><user_query>Which port?</user_query>"
+    yield as_lines([{"role": "user", "message": {"content": [{"type": "text", "text": query}]}}])
+    message = {"info": {"id": "m", "role": "user"}, "parts": said["content"]}
+    yield as_lines([{"info": {"id": "s", "directory": "shop"}, "messages": [message]}])
 
 
 def _exports():
