@@ -126,7 +126,10 @@ def read_history(
     for each in tables.listed(db, source):
         if thread not in (None, each.thread) or each.latest < since:
             continue
-        key, state = reading.bookmark_key(f"{source.name}#{each.thread}"), json.dumps(each.state())
+        key, state = (
+            reading.bookmark_key(f"{source.name}#{each.thread}"),
+            json.dumps(each.state(), default=str),
+        )
         if reading.memory.bookmark(key) == state:
             reading.unchanged += 1
             is_empty = False

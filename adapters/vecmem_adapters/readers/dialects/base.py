@@ -30,7 +30,10 @@ def objects_in(value: Any) -> list[Json]:
 
 
 def word_in(value: Any) -> str:
-    return value if isinstance(value, str) else ""
+    """Without half of a surrogate pair, which no path or query could hold."""
+    if not isinstance(value, str) or value.isascii():
+        return value if isinstance(value, str) else ""
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def parsed(written: Any) -> Json:
@@ -151,7 +154,7 @@ class Dialect:
     def whole(cls, paths: Iterable[Path]) -> Session | None:
         """The conversation in the first of these files that can be read."""
         for path in paths:
-            with suppress(OSError, VecmemError):
+            with suppress(OSError, ValueError, VecmemError):
                 session = next(cls.of(path).sessions(Cursor()))
                 session.turns = [turn for turn in session.turns if isinstance(turn, Turn)]
                 return session

@@ -125,7 +125,7 @@ def _workspaces(user: Path) -> dict[str, str]:
 def _turns(db: Database, id: str, chat: Json) -> Iterator[Turn]:
     at, headers = chat.get("createdAt"), objects_in(chat.get("fullConversationHeadersOnly"))
     bubbles = (
-        header | _value(db, "cursorDiskKV", f"bubbleId:{id}:{header.get('bubbleId')}")
+        header | _value(db, "cursorDiskKV", f"bubbleId:{id}:{word_in(header.get('bubbleId'))}")
         for header in headers
     )
     for number, bubble in enumerate(bubbles if headers else objects_in(chat.get("conversation"))):

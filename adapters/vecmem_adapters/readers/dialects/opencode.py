@@ -195,7 +195,7 @@ def _parent(db: Database, id: str, forked_at: float) -> Session | None:
 
 def _session(db: Database, id: str) -> Session:
     wanted = "id parent_id directory revert time_created"
-    (header,) = select(db, "session", wanted, "WHERE id = ? LIMIT 1", id)
+    header = next(iter(select(db, "session", wanted, "WHERE id = ?", id)), {})
     _describe(context := Context(), header)
     began = fields.number(header.get("time_created"))
 
