@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from unittest import mock
 
 from tests.fuzz import seeds
 from vecmem import Vecmem
-from vecmem.core import date_mentions, dates
+from vecmem.core import date_mentions, dates, repositories
 from vecmem.core.errors import VecmemError
 from vecmem.formats import editable
 from vecmem.recall.periods import find_period
@@ -122,6 +123,26 @@ def _edits():
     ]
 
 
+def git_files(data):
+    """The same bytes as a repository's settings and as its reflog."""
+    common = Path.cwd() / "modules/fuzz"
+    (common / "logs").mkdir(parents=True, exist_ok=True)
+    for name in ("config", "description", "logs/HEAD"):
+        (common / name).write_bytes(data)
+    repositories.checkout_of(common)
+    repositories.began_here(common, repositories.mark_of(common))
+    origin = repositories.origin_of(common) or ""
+    assert os.path.isabs(origin) or "@" not in origin, "a remote keeps its user or password"
+
+
+def _git_files():
+    return [
+        b'[core]\n\tworktree = ../../lib\n[remote "origin"]\n\turl = https://me:pw@example.org/a.git\n',
+        b'[core]\n\tworktree = \0\n[remote "up"]\n\turl = ../a\0\n',
+        b"0000 1a2b A <a@example.org> 1780000000 +0000\tcommit (initial): Start\n",
+    ]
+
+
 def patches(data):
     """A file, a form feed, and a patch. A ValueError tells the guard that it does not apply."""
     before, _, patch = _text(data).partition("\f")
@@ -169,5 +190,6 @@ TARGETS = {
     "patches": Target(patches, seeds.patches, ("vecmem_adapters.claude_memory.patches",)),
     "json-rpc": Target(json_rpc, seeds.requests, ("vecmem_adapters.mcp",)),
     "edited": Target(edited, _edits, ("vecmem.formats.editable",)),
+    "git-files": Target(git_files, _git_files, ("vecmem.core.repositories",)),
     "masker": Target(masker, seeds.secrets, ("vecmem.text",)),
 }

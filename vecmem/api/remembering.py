@@ -115,10 +115,12 @@ class Remembering(Base):
 
         If a prompt has just brought it, that prompt becomes a learnt cue, unless `opened` is False.
         """
-        from vecmem.memories import browsing, lifecycle
+        from vecmem.memories import browsing
 
         detail = browsing.show(self._workspace, id, project, private)
         if opened:
+            from vecmem.memories import lifecycle
+
             lifecycle.opened(self._workspace, detail.id, detail.project)
         return detail
 
