@@ -86,12 +86,22 @@ class Remembering(Base):
         private: bool = False,
         source: str | None = None,
         batch: int | None = None,
+        remote: str | None = None,
     ) -> Hits:
-        """The best matches. Up to three that are `relevant` are credited with a use."""
+        """The best matches. Up to three that are `relevant` are credited with a use.
+
+        With `remote`, that PostgreSQL server is searched and not this store, and none is credited.
+        """
         from vecmem.recall.answer import recall
         from vecmem.workspace.filters import Filters
 
         filters = Filters.among(locals())
+        if remote is not None:
+            from vecmem.sync import searching
+
+            return searching.recall(
+                self._workspace, remote, query, filters, limit=limit, rerank=rerank
+            )
         return recall(
             self._workspace,
             query,

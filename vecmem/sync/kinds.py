@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from importlib import import_module
 from typing import Protocol, cast
 
 from vecmem.sync.seam import Remote, Space
+
+# Also the forms that are refused, so that no password is taken for a folder's name and printed.
+_A_SERVER = re.compile(r"(?i)^(jdbc:)?postgres(ql)?(\+\w+)?:|^(?!/|[a-z]:)(.* )?(host|password)=")
 
 
 class Kind(Protocol):
@@ -19,7 +23,7 @@ class Kind(Protocol):
 
 
 def kind_name(location: str) -> str:
-    return "postgres" if location.startswith(("postgresql://", "postgres://")) else "folder"
+    return "postgres" if _A_SERVER.search(location) else "folder"
 
 
 def kind_of(location: str) -> Kind:

@@ -67,7 +67,7 @@ def _replica(sql: Sql, home: Path) -> str:
     return blake2b(repr((lineage, place)).encode(), digest_size=4).hexdigest()
 
 
-def _space(sql: Sql, home: Path, remote: RemoteRow) -> Space:
+def space_of(sql: Sql, home: Path, remote: RemoteRow) -> Space:
     replica, author = _replica(sql, home), remote.options["author"]
     if remote.project is None:
         return Space(Audience.MINE, replica, author)
@@ -86,7 +86,7 @@ def _space(sql: Sql, home: Path, remote: RemoteRow) -> Space:
 def opened(workspace: Workspace, name: str) -> Iterator[Remote]:
     with workspace.db.read() as sql:
         remote = named(sql, name)
-        space = _space(sql, workspace.home, remote)
+        space = space_of(sql, workspace.home, remote)
     with closing(kind_of(remote.location).connect(remote.location, space)) as connected:
         yield connected
 
@@ -180,7 +180,7 @@ def add(workspace: Workspace, name: str, location: str, wishes: Wishes) -> Remot
         fields.choice("audience", wishes.audience, Audience),
     )
     refuse_secret_name("a remote's name", name)
-    location = _location(workspace, location)
+    typed, location = location, _location(workspace, location)
     new = RemoteRow(
         0, name, location, audience, None, _options(workspace, location, audience, wishes)
     )
@@ -189,10 +189,12 @@ def add(workspace: Workspace, name: str, location: str, wishes: Wishes) -> Remot
             new = new._replace(project=_team_project(sql, workspace, wishes.project))
         recognition.refresh(sql)
         _refuse_twin(sql, new)
-        space = _space(sql, workspace.home, new)
+        space = space_of(sql, workspace.home, new)
     with closing(kind_of(location).connect(location, space, set_up=True)) as connected:
         new = new._replace(options=new.options | {"author": connected.access.author})
         notices = list(connected.notices)
+    if kind_name(location) != "folder" and location != typed.strip():
+        notices.append("vecmem keeps no password: it was left out, and libpq's own was used")
     if audience is Audience.MINE and kind_name(location) == "folder":
         notices.append("it will hold your notes of every project, so keep the folder private")
     with workspace.db.write() as sql:

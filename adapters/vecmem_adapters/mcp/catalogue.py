@@ -117,6 +117,10 @@ TOOLS = {
             "deep": _field("boolean", "Always search the archive of long-unused memories too."),
             "history": _field("boolean", "Include memories that have been superseded."),
             "all_projects": _field("boolean", "Search the other projects too."),
+            "remote": _field(
+                "string",
+                "Search this team server instead, for what colleagues know; status names any.",
+            ),
         },
         idempotent=False,
     ),

@@ -86,6 +86,14 @@ def _excerpt(hit: Hit) -> Result:
     return marks | _present(under=hit.headings, page=len(texts) > 1 and page)
 
 
+def _remote_hit(hit: Hit) -> Result:
+    """`show` cannot open it, so a relevant one comes whole if that is no more than a page."""
+    is_whole = hit.relevant and len(pages(hit.text)) == 1
+    text = hit.text if is_whole else _cut(hit.passage, _PASSAGE)
+    marks = _present(excerpt=text != hit.text and "only part of a memory that show cannot open")
+    return _summary(hit, text) | marks | {"remote": hit.remote, "relevant": hit.relevant}
+
+
 def _hit(hit: Hit) -> Result:
     result = _summary(hit, _cut(hit.passage, _PASSAGE))
     if hit.excerpt or len(hit.passage) > _PASSAGE:
@@ -95,9 +103,9 @@ def _hit(hit: Hit) -> Result:
     return result | {"relevant": hit.relevant}
 
 
-def _recall(memory: Vecmem, **given: Any) -> Result:
-    hits = memory.recall(**given)
-    results = [_hit(hit) for hit in hits]
+def _recall(memory: Vecmem, remote: str = "", **given: Any) -> Result:
+    hits = memory.recall(**given, remote=remote or None)
+    results = [_remote_hit(hit) if hit.remote else _hit(hit) for hit in hits]
     nothing = [] if any(hit.relevant for hit in hits) else ["no memory is clearly relevant"]
     return {"results": results} | _present(credited=hits.credited, notices=hits.notices + nothing)
 
@@ -153,7 +161,9 @@ def _forget(memory: Vecmem, **given: Any) -> Result:
 def _status(memory: Vecmem) -> Result:
     status = memory.status()
     shown = ("project", "total", "tiers", "vectors", "attention")
-    return {name: getattr(status, name) for name in shown} | {"model": status.model.name}
+    servers = [each.name for each in memory.remotes() if each.location.startswith("postgres")]
+    result = {name: getattr(status, name) for name in shown} | {"model": status.model.name}
+    return result | _present(searchable_remotes=servers)
 
 
 def _hot_context(memory: Vecmem, **given: Any) -> Result:

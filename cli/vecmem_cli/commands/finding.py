@@ -33,6 +33,9 @@ def recall(
     rerank: Annotated[
         bool, Option("Have a second model weigh the best hits; see `model add rerank`.")
     ],
+    remote: Annotated[
+        str | None, Option("Search this PostgreSQL remote, in every project you may read.", "NAME")
+    ],
     explain: Annotated[
         bool, Option("Show the parts of each score, and how likely the hit is to answer.")
     ],
@@ -44,6 +47,7 @@ def recall(
       vecmem recall "which port does staging use?"
       vecmem recall "what did Mina decide in March?" --limit 10
       vecmem recall deploy --kind procedural --since 30d --explain
+      vecmem recall "who else hit this TLS error?" --remote team
     """
     text = options.text_or_stdin(" ".join(query))
     hits = shell.memory.recall(
@@ -53,6 +57,7 @@ def recall(
         layer=layer,
         deep=deep,
         rerank=rerank,
+        remote=remote,
         **options.filters(**given),
     )
     results = to_json(hits) if shell.as_json else []

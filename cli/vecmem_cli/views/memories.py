@@ -95,6 +95,8 @@ def _passage(hit: Hit, start: int) -> list[Part]:
 
 
 def _show_command(hit: Hit) -> str:
+    if hit.remote:  # it may not be in this store
+        return "add --json"
     where = "--global" if hit.project is None else f"--project {quoted(hit.project)}"
     private = " --private" if hit.privacy is Privacy.P0 else ""
     return f"vecmem show {quoted(hit.id)} {where}{private}"
@@ -133,11 +135,12 @@ def text_of(memory: Memory) -> str:
 def _hit(screen: Screen, hit: Hit, several_projects: bool, explain: bool) -> None:
     stated = hit.edited_at or hit.created_at
     warnings = [mark for mark in marks(hit) if screen.fancy and mark[1] == _WARNING]
+    standing = f"{hit.tier} {hit.retention:.2f}", TIER_STYLES[hit.tier] if hit.relevant else "dim"
     facts = [
         (f"score {hit.score:.2f}", "green" if hit.relevant else "dim"),
         (age(stated) if screen.fancy else day(stated), "dim"),
-        (f"{hit.tier} {hit.retention:.2f}", TIER_STYLES[hit.tier] if hit.relevant else "dim"),
-        *([(one_line(hit.project or "global"), "dim")] if several_projects else []),
+        *([] if hit.remote else [standing]),
+        *([(one_line(hit.project or "global"), "dim")] if several_projects or hit.remote else []),
         *(mark for mark in marks(hit) if mark not in warnings),
         *([] if hit.relevant or screen.fancy else [("not relevant", "")]),
     ]
