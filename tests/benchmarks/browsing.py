@@ -3,6 +3,7 @@
 import asyncio
 import sys
 import time
+from collections import defaultdict
 from statistics import median, quantiles
 
 from textual import events
@@ -30,19 +31,20 @@ def _ms_since(started):
 
 
 def first_screen(memory):
-    """From the start of a process on a terminal. The page beside the list is drawn last."""
-    programs = {
-        "empty": ([sys.executable, "-c", EMPTY_APP], "drawn"),
-        "browse": ([COMMAND, "browse", "--home", memory.home], "About"),
-    }
-    times = {name: [] for name in programs}
+    """From the start of a process on a terminal, until each part has been drawn."""
+    programs = (
+        ([sys.executable, "-c", EMPTY_APP], {"empty": "drawn"}),
+        ([COMMAND, "browse", "--home", memory.home], {"list": " memories", "page": "About"}),
+    )
+    times = defaultdict(list)
     for _ in range(ROUNDS):
-        for name, (words, last) in programs.items():
+        for words, parts in programs:
             started = time.perf_counter()
             with Terminal(words, cwd=memory.cwd) as terminal:
-                terminal.wait_for(last)
-                times[name].append(_ms_since(started))
-    return median(times["browse"]), median(times["empty"])
+                for part, text in parts.items():
+                    terminal.wait_for(text)
+                    times[part].append(_ms_since(started))
+    return [median(times[part]) for part in ("list", "page", "empty")]
 
 
 async def searching(memory, queries):
@@ -78,10 +80,11 @@ async def searching(memory, queries):
 
 
 def measure(memory, queries):
-    browse, empty = first_screen(memory)
+    listed, page, empty = first_screen(memory)
     search, recall, keys = asyncio.run(searching(memory, queries))
     rows = [
-        ["first screen", browse, "an empty Textual app", empty, browse / empty],
+        ["first screen, with its list", listed, "an empty Textual app", empty, listed / empty],
+        ["and with the page beside it", page, "the same", empty, page / empty],
         ["a search", search, "a warm recall", recall, search / recall],
     ]
     table(f"browse, on {COUNT:,} memories", ("", "ms", "against", "ms", "ratio"), rows)
@@ -92,5 +95,6 @@ def measure(memory, queries):
 def run(options):
     if options.has("locomo"):
         with scratch_store() as memory:
-            assert memory.import_records(scale.records(options.data, 0, COUNT)).ok
+            assert memory.import_records(scale.records(options.data, 0, COUNT - 1)).ok
+            memory.store("The newest note is short, so that its facts are on the first screen.")
             measure(memory, scale.questions(options.data)[::2])

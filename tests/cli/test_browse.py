@@ -16,9 +16,10 @@ from tests.browsing import browsing
 from tests.conftest import ids, spawn
 from tests.terminal import Terminal
 from vecmem import Vecmem
+from vecmem_cli.browse.prose import laid_out, prose
 
 HOSTILE = (
-    "[bold red]markup[/] [@click=app.quit]x[/] [/oops] <b>html</b> &#x202e; "
+    "[bold red]markup[/] [@click=app.quit]x[/] [/oops] <b>html</b> &#x202e; __init__.py "
     "[link](https://example.org/) \x1b]0;title\x07\x1b[2J\x9b31m \u202eend"
 )
 RUNBOOK = "# Releasing\n\n- Tag the **commit**.\n- Run `make wheel`."
@@ -199,6 +200,8 @@ async def test_a_conversation_is_read_and_an_injection_judged(few):
     assert few.hot_context("how long are database backups kept?", session="s").ids == ["backups"]
     async with browsing(few) as user:
         await user.press("t")
+        user.app.reload()
+        await user.settle()
         assert user.screen.index("Why so slow?") < user.screen.index("The cache is cold.")
         await user.press("2")
         assert "2 turns" in user.screen
@@ -240,13 +243,33 @@ async def test_stored_text_stays_text_in_every_view_and_dialog(memory):
     memory.link_project(named["project"])
     memory.hot_context(session="[/s]")
     async with browsing(memory, (230, 30)) as user:
-        for typed in ("[bold red]markup[/]", "<b>html</b> &#x202e;", "(https://example.org/)"):
-            assert typed in user.screen.splitlines()[5][76:] + user.screen.splitlines()[6][76:]
+        page = "".join(line[76:] for line in user.screen.splitlines())
+        for typed in (
+            "[bold red]markup[/]",
+            "__init__.py",
+            "<b>html</b> &#x202e;",
+            "(https://example.org/)",
+        ):
+            assert typed in page
         for key in "j S enter P escape a d n M escape 2 3 5".split():
             await user.press(key)
             assert not set(user.screen) & set("\x1b\x07\x9b\u202e")
             styles = [part.style for strip in user.strips for part in strip if part.style]
             assert not any(style.link or "@click" in style.meta for style in styles)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| a |\n|---|\n| b | hidden |",
+        "> " * 40 + "hidden",
+        "```sh hidden\nls\n```",
+        "<!-- hidden -->",
+        "[a]: hidden",
+    ],
+)
+def test_markdown_hides_no_words(text):
+    assert "hidden" in "".join(part.text for line in laid_out(prose(text), 40) for part in line)
 
 
 @piloted

@@ -26,7 +26,7 @@ class Repository(NamedTuple):
 def git_file(file: Path) -> str:
     """Git writes UTF-8 on every system. A file that cannot be read says nothing."""
     try:
-        return file.read_text("utf-8", "surrogateescape")
+        return file.read_text("utf-8", "surrogateescape").replace("\0", "")
     except (OSError, ValueError):
         return ""
 
@@ -153,6 +153,14 @@ def mark_of(common: Path) -> Mark:
         entries = (line.split()[1] for line in reflog.read(4096).splitlines())
         commit = next((id.decode("ascii", "replace") for id in entries if id.strip(b"0")), "")
     return Mark(made, commit if commit.isalnum() else "")
+
+
+def began_here(common: Path, mark: Mark) -> bool:
+    """Whether its first commit was made after its `git init`, so that it is no clone or copy."""
+    who, _, what = git_file(common / "logs/HEAD").partition("\n")[0].partition("\t")
+    at = "".join(who.split()[-2:-1])
+    is_first = what.startswith("commit (initial)") and at.isdecimal() and len(at) < 20
+    return bool(is_first and mark.made) and int(at) >= int(mark.made) // 10**9
 
 
 @lru_cache(maxsize=64)

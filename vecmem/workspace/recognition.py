@@ -6,11 +6,13 @@ Nothing is written into a repository. It is known by its path, its `Mark` and it
 from __future__ import annotations
 
 import os
+from collections import Counter
 from pathlib import Path
 
 from vecmem.core.repositories import (
     Mark,
     Repository,
+    began_here,
     checkout_of,
     has_commit,
     mark_of,
@@ -40,6 +42,14 @@ def _made_together(one: Mark, other: Mark) -> bool:
     return bool(one.made) and one.made == other.made and int(one.made) % _SECOND != 0
 
 
+def _shares_history(was: Mark, common: Path, mark: Mark) -> bool:
+    """A script that starts two repositories within a second gives them the same first commit."""
+    is_rounded = bool(was.made) and mark.made == str(int(was.made) // _SECOND * _SECOND)
+    if not is_rounded and began_here(common, mark):
+        return False
+    return was.commit == mark.commit or has_commit(common, mark, was.commit)
+
+
 def _continues(link: Link, common: Path, mark: Mark) -> bool:
     """Whether the repository at `common` is, or was copied from, the one that was linked."""
     if link.mark is None:
@@ -47,7 +57,7 @@ def _continues(link: Link, common: Path, mark: Mark) -> bool:
     was = Mark.parse(link.mark)
     if was == mark or _made_together(was, mark):
         return True
-    return has_commit(common, mark, was.commit) if was.commit else was.made == mark.made
+    return _shares_history(was, common, mark) if was.commit else was.made == mark.made
 
 
 def holds(sql: Sql, link: Link) -> bool:
@@ -86,7 +96,7 @@ def moved_from(sql: Sql, repository: Repository) -> Link | None:
         is_copy = was.commit == mark.commit
         is_namesake = checkout_of(link.path).name == checkout_of(common).name
         is_candidate = (is_copy or is_namesake) and _has_left(sql, link, common)
-        if is_candidate and (is_copy or has_commit(common, mark, was.commit)):
+        if is_candidate and _shares_history(was, common, mark):
             return link
     return None
 
@@ -96,10 +106,13 @@ def with_origin(sql: Sql, origin: str, name: str = "") -> int | None:
     if keys := projects.by_origin(sql, origin):
         named = projects.by_name(sql, name)
         return named if named in keys else keys[0]
-    for link in projects.links(sql):
-        # It is itself the remote, or was given that remote since it last stored.
-        is_source = origin in (str(link.path), str(link.path.parent)) and is_repository(link)
-        if (is_source or origin_of(link.path) == origin) and holds(sql, link):
+    links, origins = projects.links(sql), projects.origins(sql)
+    counts = Counter(link.project for link in links)
+    for link in links:
+        # It is itself the remote; or has that remote, though its project does not say so.
+        is_source = origin in (str(link.path), os.path.dirname(link.path)) and is_repository(link)
+        may_have_it = link.project not in origins or counts[link.project] > 1
+        if (is_source or (may_have_it and origin_of(link.path) == origin)) and holds(sql, link):
             return link.project
     return None
 

@@ -21,7 +21,9 @@ from vecmem_cli.browse.view import View
 from vecmem_cli.screen import styled
 
 if TYPE_CHECKING:
-    from vecmem import Monitor, Vecmem
+    from concurrent.futures import Future
+
+    from vecmem import Listing, Monitor, Vecmem
 
 # Each view's class and module. Only the first is imported before it is asked for.
 VIEWS = {
@@ -66,10 +68,12 @@ class Browser(Session):
         words: str = "",
         filters: dict[str, Any] | None = None,
         private: bool = False,
+        first: Future[Listing] | None = None,
     ) -> None:
+        """`first` is the first view's listing, if that is already being fetched."""
         super().__init__(memory, where, private)
         self._monitor, self._here = monitor, memory.project_name()
-        self.view: View[Any] = Memories(words, filters or {})
+        self.view: View[Any] = Memories(words, filters or {}, first)
         self._views = {"Memories": self.view}
         self._body, self._place = Container(self.view), Static(id="place")
         self._footer = Static(id="footer")
@@ -139,5 +143,7 @@ class Browser(Session):
         ]
         if chosen := await self.choose("Show", options):
             self.where = chosen[0]
+            for view in self._views.values():
+                view.clear()
             self._frame()
             self.reload(from_top=True)

@@ -11,7 +11,8 @@ from textual.binding import Binding, BindingType
 
 from vecmem.text.safe import one_line
 from vecmem_cli.browse import pages
-from vecmem_cli.browse.view import PAGE, Found, View, own_heading_first
+from vecmem_cli.browse.jobs import PAGE
+from vecmem_cli.browse.view import Found, View, own_heading_first
 from vecmem_cli.browse.widgets import Drawing
 from vecmem_cli.screen import Part
 from vecmem_cli.views.conversations import OUTCOME_STYLES, occasion
@@ -19,6 +20,8 @@ from vecmem_cli.views.words import age, counted, dotted
 
 if TYPE_CHECKING:
     from vecmem import Injected, Injection, Thread
+
+_TURNS_AT_A_GLANCE = 20
 
 
 class Conversations(View["Thread"]):
@@ -48,7 +51,8 @@ class Conversations(View["Thread"]):
 
     def drawing(self, item: Thread) -> Drawing:
         read = partial(self.memory.thread, item.id, project=item.project, **self.private)
-        return lambda width: pages.conversation_page(read())
+        most = None if self.has_class("zoomed") else _TURNS_AT_A_GLANCE
+        return lambda width: pages.conversation_page(read(), most)
 
     @work
     async def action_forget(self) -> None:

@@ -14,6 +14,7 @@ from vecmem.core.errors import VecmemError, from_os_error
 if TYPE_CHECKING:
     from textual.dom import DOMNode
 
+PAGE = 50  # items that a list fetches at first
 Result = TypeVar("Result")
 
 
@@ -32,19 +33,23 @@ def attempt(work: Callable[[], Result]) -> Result | VecmemError:
         return VecmemError("internal", f"{type(error).__name__}: {error}", hint)
 
 
-async def in_thread(work: Callable[[], Result]) -> Result | VecmemError:
-    """Not `asyncio.to_thread`, with which quitting would wait for a scan or a download."""
-    future: Future[Result | VecmemError] = Future()
+def started(work: Callable[[], Result]) -> Future[Result]:
+    """Not in an executor, with which quitting would wait for a scan or a download."""
+    future: Future[Result] = Future()
 
     def run() -> None:
         try:
-            future.set_result(attempt(work))
+            future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
 
     future.set_running_or_notify_cancel()
     Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+    return future
+
+
+async def in_thread(work: Callable[[], Result]) -> Result | VecmemError:
+    return await asyncio.wrap_future(started(lambda: attempt(work)))
 
 
 class Lane:

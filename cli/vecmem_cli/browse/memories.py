@@ -16,8 +16,8 @@ from textual.widgets import Input, Static
 from vecmem.core.errors import VecmemError
 from vecmem.core.records import Kind, Tier
 from vecmem.text.safe import one_line
-from vecmem_cli.browse.jobs import Lane, attempt
-from vecmem_cli.browse.view import PAGE, Found, View, own_heading_first
+from vecmem_cli.browse.jobs import PAGE, Lane, attempt
+from vecmem_cli.browse.view import Found, View, own_heading_first
 from vecmem_cli.browse.widgets import Drawing
 from vecmem_cli.screen import Part
 from vecmem_cli.views.gists import title_of
@@ -25,7 +25,9 @@ from vecmem_cli.views.memories import marks
 from vecmem_cli.views.words import TIER_STYLES, age, counted, dotted, place
 
 if TYPE_CHECKING:
-    from vecmem import Changed, Memory
+    from concurrent.futures import Future
+
+    from vecmem import Changed, Listing, Memory
 
 HITS = 10  # that a search fetches at first
 _HITS_FOR_A_TIER = 100  # recall knows no tiers, so more are fetched and the others dropped
@@ -57,8 +59,9 @@ class Memories(View["Memory"]):
         Binding("down", "to_list"),
     ]
 
-    def __init__(self, words: str, filters: dict[str, Any]) -> None:
+    def __init__(self, words: str, filters: dict[str, Any], first: Future[Listing] | None) -> None:
         super().__init__()
+        self._first, self._in_a_thread = first, False
         self.filters = {name: value for name, value in filters.items() if value}
         self.search = Input(words, "search by meaning and by keyword", compact=True)
         self._words = words.strip()
@@ -78,8 +81,10 @@ class Memories(View["Memory"]):
             for name, value in self.filters.items()
         ]
 
+        first, self._first = self._first, None
+
         def listed() -> Found[Memory]:
-            found = self.memory.list(limit=PAGE * pages, **given)
+            found = first.result() if first else self.memory.list(limit=PAGE * pages, **given)
             summary = " · ".join([counted(found.total, "memory"), *shown])
             notices = ["forgotten memories can be listed, and not searched"] if words else []
             return Found(found, summary, found.total > len(found), [*found.notices, *notices])
@@ -127,6 +132,14 @@ class Memories(View["Memory"]):
             return memory_page(found, width)
 
         return draw
+
+    def may_keep_page(self, before: Memory | None, now: Memory | None) -> bool:
+        """Only a conversation is long."""
+        return bool(self._in_a_thread and before and now and self.key(before) == self.key(now))
+
+    def turn_page(self) -> None:
+        self._in_a_thread = False
+        super().turn_page()
 
     # Searching and filtering
 
@@ -200,6 +213,7 @@ class Memories(View["Memory"]):
         self.add_class("zoomed")
         self.screen.set_focus(self.page)
         self.page.show(draw, turn.thread)
+        self._in_a_thread = True
 
     # Changing
 

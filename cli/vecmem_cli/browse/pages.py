@@ -104,15 +104,17 @@ def memory_page(memory: Detail, width: int) -> Group:
     return Group(*parts)
 
 
-def conversation_page(found: Transcript) -> Group:
+def conversation_page(found: Transcript, most: int | None = None) -> Group:
     facts = [place(found.project), found.source, counted(len(found.turns), "turn")]
     parts: list[RenderableType] = [
         styled(*dotted([(one_line(found.id), "cyan"), *((one_line(f), "dim") for f in facts if f)]))
     ]
-    for turn in found.turns:
+    for turn in found.turns[:most]:
         who = one_line(turn.speaker or "said"), conversations.speaker_style(turn, found.turns[0])
         parts += [Text(), styled(*dotted([who, (minute(turn.created_at), "dim")]))]
         parts.append(Padding(prose(turn.text, keep_breaks=True), (0, 0, 0, 2)))
+    if most and len(found.turns) > most:
+        parts += [Text(), Text(f"enter shows all {len(found.turns):,} turns.", "dim")]
     return Group(*parts)
 
 

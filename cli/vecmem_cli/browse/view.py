@@ -24,7 +24,7 @@ from vecmem_cli.screen import Part, styled
 if TYPE_CHECKING:
     from vecmem import Vecmem
 
-PAGE = 50  # items that are fetched at first
+_WAITING = "Looking…"
 _NEAR_THE_END = 5
 _REST = 3  # times as long as a fetch took, before another process's write causes the next
 
@@ -87,12 +87,21 @@ class View(Widget, Generic[Item]):
     def drawing(self, item: Item) -> Drawing:
         raise NotImplementedError
 
+    def may_keep_page(self, before: Item | None, now: Item | None) -> bool:
+        """Whether a page that is being read can be spared a new layout when the store changes."""
+        return before == now
+
     def compose(self) -> ComposeResult:
         yield Container(self.rows, self.page)
 
     def on_mount(self) -> None:
-        self.rows.border_title = "Looking…"
+        self.rows.border_title = _WAITING
         self.reload()
+
+    def clear(self) -> None:
+        self.rows.show((), from_top=True)
+        self.rows.border_title = _WAITING
+        self.page.show(lambda width: "")
 
     def reload(self, *, from_top: bool = False) -> None:
         if from_top:
@@ -102,17 +111,21 @@ class View(Widget, Generic[Item]):
         def put(found: Found[Item] | VecmemError) -> None:
             self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
             self._put(
-                Found([], "", notices=[found.message]) if isinstance(found, VecmemError) else found
+                Found([], "", notices=[found.message, *filter(None, [found.hint])])
+                if isinstance(found, VecmemError)
+                else found
             )
 
         self._lane.ask(self.fetching(), put)
 
     def _put(self, found: Found[Item]) -> None:
         known, self._found = self._found.notices if self._found else (), found
+        before = self.rows.current
         self.rows.show(found.items, from_top=self._from_top)
         self._from_top = self._from_top and self._lane.is_overtaken
         self.retitle()
-        self.turn_page()
+        if not (self.has_class("zoomed") and self.may_keep_page(before, self.rows.current)):
+            self.turn_page()
         if news := [notice for notice in found.notices if notice not in known]:
             self.browser.say(("; ".join(news), "yellow"))
 
@@ -144,6 +157,7 @@ class View(Widget, Generic[Item]):
         elif self.rows.items:
             self.add_class("zoomed")
             self.screen.set_focus(self.page)
+            self.turn_page()
 
     def action_back(self) -> None:
         self.remove_class("zoomed")
@@ -153,4 +167,5 @@ class View(Widget, Generic[Item]):
     def enter(self) -> None:
         """Take the keys, when the view comes to the front."""
         self.screen.set_focus(self.page if self.has_class("zoomed") else self.rows)
-        self.catch_up()
+        if self.is_stale:
+            self.reload()

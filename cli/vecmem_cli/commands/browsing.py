@@ -1,6 +1,7 @@
 """browse."""
 
 import sys
+from functools import partial
 from typing import Annotated, Any
 
 from vecmem.core import fields
@@ -41,16 +42,22 @@ def browse(
         shell.memory.list(
             project=where["project"], pinned=True, limit=1
         )  # refuses a name that no project has
-    filters = {
+    filters: dict[str, Any] = {
         "kind": kind and fields.choice("kind", kind, Kind),
         "tier": tier and fields.choice("tier", tier, Tier),
-        "source": source,
+        "source": source or None,
     }
-    from vecmem_cli.browse.app import Browser
+    from vecmem_cli.browse.jobs import PAGE, started
 
-    with shell.memory.monitor() as monitor:
-        words = " ".join(query or ())
-        app = Browser(shell.memory, monitor, where, words=words, filters=filters, private=private)
+    memory, words = shell.memory, " ".join(query or ()).strip()
+    with memory.monitor() as monitor:
+        listed = partial(memory.list, limit=PAGE, private=private, **where, **filters)
+        first = None if words else started(listed)  # while Textual is being imported
+        from vecmem_cli.browse.app import Browser
+
+        app = Browser(
+            memory, monitor, where, words=words, filters=filters, private=private, first=first
+        )
         app.run()
     if app.return_code:
         raise VecmemError("internal", "browse stopped on a fault", "the lines above show where")

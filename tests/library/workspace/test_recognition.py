@@ -98,6 +98,14 @@ def test_a_new_repository_in_the_place_of_a_deleted_one_inherits_nothing(memory,
     assert seen(memory, demo) == ["first"]
 
 
+def test_the_same_first_commit_made_again_is_another_repository(memory, tmp_path, monkeypatch):
+    for variable in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(variable, "2099-01-01T00:00:00Z")
+    note(memory, repository(tmp_path / "demo", commit=True))
+    shutil.rmtree(tmp_path / "demo")
+    assert seen(memory, repository(tmp_path / "demo", commit=True)) == []
+
+
 def test_a_repository_that_made_way_for_another_is_still_known(memory, tmp_path):
     note(memory, repository(tmp_path / "shop"), "old")
     aside = (tmp_path / "shop").rename(tmp_path / "shop-old")
