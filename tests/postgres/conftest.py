@@ -10,9 +10,6 @@ from vecmem.sync.seam import Audience, Space
 
 @pytest.fixture
 def hub(postgres_hub):  # noqa: F811
-    """The schema is there, and belongs to a role that is in no team."""
-    space = Space(Audience.MINE, "replica", "admin")
-    postgres.connect(postgres_hub.location("admin"), space, set_up=True).close()
     return postgres_hub
 
 

@@ -8,6 +8,8 @@ import pytest
 from psycopg.conninfo import conninfo_to_dict
 
 from tests.postgres.server import running
+from vecmem.sync import postgres
+from vecmem.sync.seam import Audience, Space
 
 TABLES = ("projects", "aliases", "members", "memories", "changes", "notes", "passages", "words")
 
@@ -15,10 +17,10 @@ TABLES = ("projects", "aliases", "members", "memories", "changes", "notes", "pas
 class PostgresHub:
     """Each person is a role with a password, which libpq finds in a password file.
 
-    `admin` owns the database. Unless `bare`, the extension is enabled in it.
+    `admin` owns the database and the schema, and is in no team.
     """
 
-    def __init__(self, superuser, folder, *, bare=False):
+    def __init__(self, superuser, folder):
         self._superuser = superuser
         self._prefix = self.database = f"vecmem_{secrets.token_hex(4)}"
         server = conninfo_to_dict(superuser)
@@ -31,8 +33,16 @@ class PostgresHub:
             sql.execute(
                 f"CREATE DATABASE {self.database} OWNER {owner} ENCODING 'UTF8' TEMPLATE template0"
             )
-        if not bare:
-            self.as_superuser("CREATE EXTENSION vector")
+
+    def set_up(self):
+        self.as_superuser("CREATE EXTENSION vector")
+        own = Space(Audience.MINE, "replica", "admin")
+        postgres.connect(self.location("admin"), own, set_up=True).close()
+
+    def fresh(self):
+        """Empty again, which is quicker than a new database."""
+        self.as_superuser("TRUNCATE vecmem.projects, vecmem.words CASCADE")
+        return self
 
     def role(self, person):
         """The role's name. Roles belong to the whole server, so each test's have a prefix."""
@@ -86,4 +96,5 @@ def superuser():
 def postgres_hub(superuser, tmp_path, monkeypatch):
     with closing(PostgresHub(superuser, tmp_path)) as hub:
         monkeypatch.setenv("PGPASSFILE", str(hub.passfile))
+        hub.set_up()
         yield hub

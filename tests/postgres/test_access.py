@@ -1,6 +1,7 @@
 """What each role can do with SQL of its own, as in `psql`."""
 
 import os
+from dataclasses import replace
 
 import pytest
 from psycopg import errors
@@ -165,6 +166,15 @@ def test_a_teammate_may_edit_a_memory_but_not_hide_withdraw_or_erase_it(hub, tea
         ("Port 5434.", hub.role("olga")),
     ]
     assert hub.as_superuser("SELECT text, hidden FROM vecmem.notes") == [("Port 5434.", False)]
+
+
+def test_a_memory_keeps_its_owner_when_a_teammates_copy_comes_first(hub, team):
+    owner, writer, reader = team
+    wills = replace(note("Sent again after a restore."), owner=hub.role("will"))
+    owner.push([wills])
+    assert [(c.writer, c.owner) for c in pulled(reader)[0]] == [(hub.role("olga"), wills.owner)]
+    writer.push([gone(wills, Event.WITHDRAWN, 1)])
+    assert b"restore" not in hub.everything()
 
 
 def test_a_persons_own_memories_are_theirs_alone(hub, join, team):

@@ -143,9 +143,9 @@ def test_a_damaged_row_and_a_newer_one_are_named_while_the_rest_goes_on(hub, tea
             sql.execute(ADD_CHANGE, [os.urandom(16), event, format, body])
     team[0].push([note("Sound.")])
     (page,) = team[2].pull(None)
-    assert [problem.code for problem in page.problems] == ["damaged", "damaged", "newer_format"]
+    assert [problem.code for problem in page.problems] == ["damaged_record", "damaged_record"]
     assert page.problems[0].message.startswith("change 1 on postgresql://")
-    assert [change.body["text"] for change in page.changes] == ["Sound."]
+    assert [(each.format, each.body) for each in page.changes] == [(2, {}), (1, {"text": "Sound."})]
 
 
 def test_projects_are_matched_by_origin_then_kept_by_uid_and_never_by_name(hub, join):

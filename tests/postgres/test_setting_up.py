@@ -25,7 +25,7 @@ def refusal(location, set_up=True):
 
 @pytest.fixture
 def bare(superuser, tmp_path, monkeypatch):
-    with closing(PostgresHub(superuser, tmp_path, bare=True)) as hub:
+    with closing(PostgresHub(superuser, tmp_path)) as hub:
         monkeypatch.setenv("PGPASSFILE", str(hub.passfile))
         yield hub
 
@@ -86,18 +86,20 @@ def test_the_extension_may_be_in_any_schema_and_ours_may_be_made_beforehand(bare
     assert bare.as_superuser("SELECT count(vector) FROM vecmem.passages") == [(1,)]
 
 
-def test_only_remote_add_sets_up_and_only_a_role_that_may(postgres_hub):
-    assert "has no vecmem schema" in refusal(postgres_hub.location("admin"), set_up=False).message
-    error = refusal(postgres_hub.location("olga"))
+def test_only_remote_add_sets_up_and_only_a_role_that_may(bare):
+    bare.as_superuser("CREATE EXTENSION vector")
+    assert "has no vecmem schema" in refusal(bare.location("admin"), set_up=False).message
+    error = refusal(bare.location("olga"))
     assert error.code == "forbidden"
     assert "may not create it" in error.message
 
 
-def test_several_may_set_up_at_once(postgres_hub):
-    location = postgres_hub.location("admin")
+def test_several_may_set_up_at_once(bare):
+    bare.as_superuser("CREATE EXTENSION vector")
+    location = bare.location("admin")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: postgres.connect(location, OWN, set_up=True).close(), range(4)))
-    assert postgres_hub.as_superuser("SELECT count(*) FROM vecmem.projects") == [(1,)]
+    assert bare.as_superuser("SELECT count(*) FROM vecmem.projects") == [(1,)]
 
 
 def test_a_newer_schema_is_refused(hub):

@@ -13,6 +13,7 @@ from vecmem.core.home import CONFIG, DATABASE, expanded, make_folder
 from vecmem.core.notices import NoticeCode, coded
 from vecmem.privacy.keyslot import KeySlot
 from vecmem.store.database import Database, Sql
+from vecmem.workspace.lingering import Lingering
 from vecmem.workspace.model import Model, ModelSlot
 
 
@@ -48,6 +49,7 @@ class Workspace:
         self.models = models
         self.keys = KeySlot(home)
         self._db = Database(home / DATABASE, Config().write_wait_seconds, _upgrade)
+        self.lingering = Lingering()
         self._known = _Known()
         self._fixed_config: Config | None = None
 
@@ -119,6 +121,7 @@ class Workspace:
         return model
 
     def close(self) -> None:
+        self.lingering.close()
         self._db.close()
 
 

@@ -45,6 +45,27 @@ def test_no_part_of_any_password_is_kept_or_quoted(middle, scheme):
         assert not any(part in shown for part in ("HEAD", "1234", "TAIL"))
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "host=db dbname=memory password=hunter2",
+        "jdbc:postgresql://db/memory?password=hunter2",
+        "postgresql+psycopg://ann:hunter2@db/memory",
+    ],
+)
+def test_another_programs_form_is_refused_and_not_taken_for_a_folder(cli, typed):
+    ran = cli("remote", "add", "db", typed, "--mine")
+    assert ran.code == 1
+    assert "postgresql://USER@HOST:PORT/DATABASE" in ran.err
+    assert "hunter2" not in ran.err
+
+
+def test_a_folder_cannot_be_searched(memory, tmp_path):
+    memory.add_remote("laptop", tmp_path / "remote", "mine")
+    with pytest.raises(VecmemError, match="only a PostgreSQL remote can search"):
+        memory.recall("anything", remote="laptop")
+
+
 def test_a_missing_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(VecmemError, match="needs psycopg") as refused:

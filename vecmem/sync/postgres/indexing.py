@@ -105,7 +105,7 @@ def prepared(changes: Sequence[Change], model: str | None) -> dict[bytes, Note]:
             "id": entry.id,
             "project_name": entry.project,
             "kind": entry.kind,
-            "privacy": "P3",
+            "privacy": entry.privacy,
             "created_at": entry.created_at,
             "edited_at": entry.edited_at,
             "tags": [storable(tag) for tag in entry.tags],

@@ -140,7 +140,10 @@ def recall(
     query = read_query(asked, speakers=(), multilingual=multilingual, now=now, latest=now)
     vector = model.embed([query.text], query=True)[0] if model else None
     with remote.server.read() as sql:
-        settings, projects = schema.settings(sql), _projects(sql, remote, filters)
+        settings, projects = (
+            schema.settings(sql, remote.server.location),
+            _projects(sql, remote, filters),
+        )
         if model and settings.model != model.info.fingerprint:
             if settings.model:
                 other = settings.other_model(remote.server.location, "is keyword-only")

@@ -12,7 +12,7 @@ from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.sync.postgres import schema
 from vecmem.sync.postgres.address import split_project
 from vecmem.sync.postgres.server import Connection, Server, one
-from vecmem.sync.seam import FORMAT, Access, Audience, Change, Entry, Event, Page, Space
+from vecmem.sync.seam import FORMAT, Access, Audience, Change, Entry, Event, Json, Page, Space
 
 PAGE, PAGE_BYTES = 500, 16_000_000
 _MOST_DIMENSIONS = 4_000  # that pgvector's HNSW can index
@@ -36,8 +36,9 @@ _PAGE = f"""
         ORDER BY position LIMIT %(rows)s
     ) page WHERE before < {PAGE_BYTES} ORDER BY position"""
 _PUSH = """
-    INSERT INTO vecmem.changes (project, uid, event, epoch, format, body)
-    SELECT %s, * FROM unnest(%b::bytea[], %b::text[], %b::bigint[], %b::integer[], %b::text[])
+    INSERT INTO vecmem.changes (project, uid, event, epoch, format, owner, body)
+    SELECT %s, * FROM unnest(
+        %b::bytea[], %b::text[], %b::bigint[], %b::integer[], %b::text[], %b::text[])
     RETURNING position"""
 _ERASE = (
     "SELECT vecmem.erase(%s, uid, epoch) FROM unnest(%b::bytea[], %b::bigint[]) given (uid, epoch)"
@@ -52,17 +53,18 @@ _REVOKE = "DELETE FROM vecmem.members WHERE project = %s AND role = %s::oid"
 
 
 def _change(row: Any, where: str) -> Change:
-    """The engine checks what is in the body."""
+    """The engine checks what is in the body, and comes back to a newer one after an upgrade."""
     try:
-        event, body = Event(row.event), json.loads(row.body)
+        event, body = Event.MEMORY, Json()
+        if row.format <= FORMAT:
+            event, body = Event(row.event), json.loads(row.body)
         if not isinstance(body, dict):
             raise ValueError("its body is not an object")
     except (ValueError, RecursionError) as error:
-        if row.format > FORMAT:
-            message = f"{where} is in format {row.format}, and this vecmem knows {FORMAT}"
-            raise VecmemError("newer_format", message, "upgrade vecmem") from None
         hint = f"the rest goes on; {row.writer} can send it again with `vecmem sync --full`"
-        raise VecmemError("damaged", f"{where} is damaged: {str(error)[:100]}", hint) from None
+        raise VecmemError(
+            "damaged_record", f"{where} is damaged: {str(error)[:100]}", hint
+        ) from None
     return Change(
         row.uid,
         event,
@@ -155,7 +157,7 @@ class PostgresRemote:
         """
         with self.server.read() as sql:
             self._require_member(sql)
-            prefix = f"{self._project}:{schema.settings(sql).resends}"
+            prefix = f"{self._project}:{schema.settings(sql, self.server.location).resends}"
             after, rewound = self._resumed(sql, cursor, prefix)
             left = one(sql, _LEFT, self._project, after).changes
         if rewound and not left:
@@ -189,12 +191,12 @@ class PostgresRemote:
         """The server takes the model of the first vectors that it is sent."""
         embedded = next((entry for entry in entries if entry.model and entry.passages), None)
         with self.server.write() as sql:
-            settings = schema.settings(sql)
+            settings = schema.settings(sql, self.server.location)
             dimensions = len(embedded.passages[0].vector) // 4 if embedded else 0
             if embedded and not settings.model and dimensions <= _MOST_DIMENSIONS:
-                model = [embedded.model, None, dimensions]
+                model = [embedded.model, embedded.model_name, dimensions]
                 sql.execute("SELECT vecmem.adopt_model(%s, %s, %s::integer)", model)
-                settings = schema.settings(sql)
+                settings = schema.settings(sql, self.server.location)
         if embedded and embedded.model != settings.model:
             notice = settings.other_model(self.server.location, "finds your notes by keyword only")
             self.notices += [] if notice in self.notices else [notice]
@@ -210,6 +212,7 @@ class PostgresRemote:
             [str(change.event) for change in changes],
             [change.epoch for change in changes],
             [change.format for change in changes],
+            [None if change.owner == change.writer else change.owner for change in changes],
             [json.dumps(change.body, ensure_ascii=False) for change in changes],
         ]
         with self.server.write() as sql:

@@ -2,7 +2,7 @@
 -- @vector@ stands for the schema that holds pgvector.
 --
 -- Every role may name these tables. Row-level security decides which rows it reads and writes, and
--- triggers set what a client must not choose: authors, owners and the order of changes.
+-- triggers set what a client must not choose: who wrote what, and the order of changes.
 
 CREATE TABLE vecmem.settings (
     version integer NOT NULL,
@@ -47,11 +47,12 @@ CREATE VIEW vecmem.access WITH (security_barrier) AS
     SELECT project, max(level) AS level FROM vecmem.members
     WHERE pg_has_role((SELECT vecmem.caller()), role::oid, 'USAGE') GROUP BY project;
 
--- Who first sent each memory, and the epoch before which all of it is erased.
+-- Who may withdraw each memory, and the epoch before which all of it is erased. A memory keeps the
+-- owner that it first came with. That is its sender, unless a teammate's edit was the first to come.
 CREATE TABLE vecmem.memories (
     project integer REFERENCES vecmem.projects ON DELETE CASCADE,
     uid bytea CHECK (length(uid) = 16),
-    owner text NOT NULL,
+    owner text NOT NULL CHECK (length(owner) BETWEEN 1 AND 512),
     epoch bigint NOT NULL,
     gone boolean NOT NULL DEFAULT false,
     PRIMARY KEY (project, uid)
@@ -92,7 +93,7 @@ CREATE TABLE vecmem.notes (
     tags text[] NOT NULL,
     cues text[] NOT NULL,
     title text NOT NULL CHECK (length(title) <= 1000),
-    text text NOT NULL CHECK (length(text) <= 1048576),
+    text text NOT NULL CHECK (length(text) <= 4194304),
     CHECK (array_position(tags || cues, NULL) IS NULL AND length((tags || cues)::text) <= 200000),
     UNIQUE (project, uid),
     FOREIGN KEY (project, uid) REFERENCES vecmem.memories ON DELETE CASCADE
@@ -190,10 +191,13 @@ DECLARE
     known vecmem.memories;
 BEGIN
     NEW.by_moderator := vecmem.take_turn(NEW.project) = 'owner';
-    INSERT INTO vecmem.memories VALUES (NEW.project, NEW.uid, session_user, NEW.epoch)
-    ON CONFLICT DO NOTHING;
+    NEW.owner := coalesce(NEW.owner, session_user);
+    IF NEW.event = 'memory' OR NEW.by_moderator OR NEW.owner = session_user THEN
+        INSERT INTO vecmem.memories VALUES (NEW.project, NEW.uid, NEW.owner, NEW.epoch)
+        ON CONFLICT DO NOTHING;
+    END IF;
     SELECT * INTO known FROM vecmem.memories WHERE (project, uid) = (NEW.project, NEW.uid);
-    IF NEW.epoch < known.epoch THEN
+    IF NOT FOUND OR NEW.epoch < known.epoch THEN
         RETURN NULL;  -- late, and what was erased must not come back
     ELSIF NEW.by_moderator OR known.owner = session_user THEN
         IF NEW.epoch > known.epoch THEN
@@ -332,7 +336,7 @@ CREATE POLICY replace ON vecmem.passages FOR DELETE
 GRANT USAGE ON SCHEMA vecmem TO PUBLIC;
 GRANT SELECT ON ALL TABLES IN SCHEMA vecmem TO PUBLIC;
 GRANT INSERT, UPDATE (level), DELETE ON vecmem.members TO PUBLIC;
-GRANT INSERT (project, uid, event, epoch, format, body) ON vecmem.changes TO PUBLIC;
+GRANT INSERT (project, uid, event, epoch, format, owner, body) ON vecmem.changes TO PUBLIC;
 GRANT
     INSERT (project, uid, version, hidden, id, project_name, kind, privacy, created_at, edited_at,
             tags, cues, title, text),

@@ -43,16 +43,20 @@ class Settings:
         )
 
 
-def _version(sql: Connection, location: str) -> int:
-    version: int = (
-        one(sql, "SELECT version FROM vecmem.settings").version if one(sql, _IS_SET_UP) else 0
-    )
+def _refuse_newer(version: int, location: str) -> None:
     if version > len(STEPS):
         raise VecmemError(
             "newer_format",
             f"{location} has version {version} of the schema, and this vecmem knows {len(STEPS)}",
             "upgrade vecmem; your changes wait until then",
         )
+
+
+def _version(sql: Connection, location: str) -> int:
+    if not one(sql, _IS_SET_UP):
+        return 0
+    version: int = one(sql, "SELECT version FROM vecmem.settings").version
+    _refuse_newer(version, location)
     return version
 
 
@@ -109,9 +113,11 @@ def _migrate(sql: Connection, location: str) -> None:
     sql.execute("UPDATE vecmem.settings SET version = %s", [len(STEPS)])
 
 
-def settings(sql: Connection) -> Settings:
-    query = f"SELECT schema, model, model_name, resends FROM vecmem.settings, ({_PGVECTOR}) found"
-    return Settings(*one(sql, query))
+def settings(sql: Connection, location: str) -> Settings:
+    """The schema may have been upgraded since this connection was opened."""
+    row = one(sql, f"SELECT settings.*, schema FROM vecmem.settings, ({_PGVECTOR}) found")
+    _refuse_newer(row.version, location)
+    return Settings(row.schema, row.model, row.model_name, row.resends)
 
 
 def make_ready(server: Server, *, set_up: bool) -> None:

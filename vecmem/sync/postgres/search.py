@@ -36,6 +36,7 @@ _NOTES = """
 _ITS_PASSAGE = "LATERAL (SELECT * FROM vecmem.passages WHERE key = passage OFFSET 0) p"
 _SETTINGS = f"""
     SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '16MB';
+    SET LOCAL enable_bitmapscan = off; SET LOCAL enable_memoize = off;
     SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = {SEARCH_WIDTH}"""
 
 
