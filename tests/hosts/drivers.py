@@ -234,6 +234,11 @@ class Gemini(Driver):
     def read(self, path):
         return Call("read_file", {"file_path": path})
 
+    def compact(self):
+        """It compresses only between the requests of one run, and keeps the last third."""
+        self.machine.model.full = True
+        self.ask("Go on. " * 300, *self.resume, calls=[self.shell("true")])
+
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
 

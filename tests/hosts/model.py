@@ -78,8 +78,13 @@ _DIALECTS = {
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        dialect = _DIALECTS.get(self.path.partition("?")[0].rpartition(":")[2])
-        if not dialect:
+        endpoint = self.path.partition("?")[0].rpartition(":")[2]
+        if endpoint == "generateContent":  # how Gemini CLI asks for a summary
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            return self.wfile.write(json.dumps(next(_contents(None, "", 10))).encode())
+        if not (dialect := _DIALECTS.get(endpoint)):
             return self.send_error(404)
         request, call, tokens = json.loads(raw), None, 10
         # Requests for a title or a summary offer no tools.

@@ -21,6 +21,7 @@ from tests.hosts.model import DELEGATING, REPLY
 from tests.hosts.pinned import WANTED
 
 pytestmark = pytest.mark.hosts
+RELEVANT_TOO = "The port that the staging database listens on is closed to the office network."
 
 
 def on_hosts(*, that_can="ask"):
@@ -49,8 +50,8 @@ def test_a_turn_is_given_memories_stores_one_and_is_captured(machine, host):
     assert machine.vecmem("check")["hook_failures"] == []
 
     machine.vecmem("uninstall")
-    (afterwards,) = host.ask("How are invoices rounded?")
-    assert times(afterwards, LEARNT, PINNED, "vecmem-memories") == [0, 0, 0]
+    (afterwards,) = host.ask(PROMPT)
+    assert times(afterwards, RELEVANT, PINNED, "vecmem-memories") == [0, 0, 0]
 
 
 def test_a_note_stored_in_one_host_arrives_in_the_next(machine):
@@ -103,21 +104,24 @@ def test_a_memory_is_repeated_after_a_compaction(machine, host):
 def test_a_fork_is_not_given_what_it_has_from_its_parent(machine, host):
     machine.set_up(f"--agents={host.name}")
     host.ask(PROMPT)
-    machine.vecmem("store", LEARNT)
-    forked = host.ask(f"{PROMPT} And how are invoices rounded?", *host.fork)[0]
+    machine.vecmem("store", RELEVANT_TOO)
+    forked = host.ask(PROMPT, *host.fork)[0]
     assert REPLY in forked
-    assert times(forked, RELEVANT, PINNED, LEARNT) == [1, 1, 1]
+    assert times(forked, RELEVANT, PINNED, RELEVANT_TOO) == [1, 1, 1]
 
 
-@on_hosts()
 @pytest.mark.parametrize(
-    "left_out",
+    ("host", "left_out"),
     [
-        (),
-        ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.override.md"),
-        ("AGENTS.md", "AGENTS.override.md"),
+        *((name, ()) for name in DRIVERS),
+        ("claude", ("CLAUDE.md", "CLAUDE.local.md")),
+        ("codex", ("AGENTS.override.md",)),
+        ("hermes", ("AGENTS.md",)),
+        ("opencode", ("AGENTS.md",)),
+        ("pi", ("AGENTS.md", "AGENTS.override.md")),
     ],
-    ids=["all", "no-claude", "no-agents"],
+    indirect=["host"],
+    ids=lambda value: value if isinstance(value, str) else f"without-{len(value)}",
 )
 def test_the_files_that_it_loads_are_known(machine, host, left_out):
     workspace = machine.project

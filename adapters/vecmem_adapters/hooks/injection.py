@@ -59,11 +59,15 @@ def _memories(
     return found
 
 
-def _follow_imports(attempt: Attempt, payload: dict[str, Any], warm: Vecmem | None) -> None:
+def _prepare(
+    attempt: Attempt, dialect: Dialect, payload: dict[str, Any], warm: Vecmem | None
+) -> None:
     from vecmem_adapters.capture.following import follow_in_a_hook
 
     with opened(attempt.home, warm) as memory:
-        follow_in_a_hook(memory.at(text(payload, "cwd") or memory.cwd), attempt.host)
+        here = memory.at(text(payload, "cwd") or memory.cwd)
+        dialect.settle_in(here)
+        follow_in_a_hook(here, attempt.host)
 
 
 def _begin_capture(attempt: Attempt, payload: dict[str, Any]) -> None:
@@ -99,7 +103,7 @@ def injection(
     context = report = line = ""
     turned_off = False
     if first:
-        attempt.guarded(lambda: _follow_imports(attempt, payload, memory))
+        attempt.guarded(lambda: _prepare(attempt, dialect, payload, memory))
     if start or _prompt(payload) or _holding(payload):
         found = attempt.guarded(lambda: _memories(attempt, payload, memory, start, promise))
         if found:

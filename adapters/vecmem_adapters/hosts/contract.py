@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any, ClassVar
 
+    from vecmem import Vecmem
+
     Payload = dict[str, Any]
 
 START, PROMPT, TOOL, STOP = "SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"
@@ -56,6 +58,9 @@ class Dialect:
     def translated(self, event: str, payload: Payload) -> Payload | None:
         """The payload in the common shape, or None if there is nothing to do for it."""
         return payload
+
+    def settle_in(self, memory: Vecmem) -> None:
+        """Whatever the store must know of its folder before a conversation starts there."""
 
     def answer(self, event: str, context: str, announcement: str) -> str:
         """The output that gives `context` to the model, and shows `announcement` to the person."""

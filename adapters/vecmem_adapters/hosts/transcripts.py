@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
-from typing import Any
+
+TYPE_CHECKING = False  # Codex's hook needs this after every command
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
 
 FENCE = b"vecmem-memories"  # without its brackets, which some hosts escape
 _END_BYTES = 4 << 20
 
 
-def _records(lines: Any, marks: tuple[bytes, ...]) -> Iterator[dict[str, Any]]:
+def _records(lines: Iterable[bytes], marks: tuple[bytes, ...]) -> Iterator[dict[str, Any]]:
     for line in lines:
         if any(mark in line for mark in marks):
             try:
@@ -45,26 +48,3 @@ def blocks_in(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(filter(None, map(blocks_in, value)))
     return value if isinstance(value, str) and FENCE.decode() in value else ""
-
-
-class Standing:
-    """What a conversation holds, as its transcript is replayed."""
-
-    def __init__(self) -> None:
-        self.blocks: dict[object, str] = {}  # by the message that they came in
-        self._opened = self._just_compacted = False
-
-    def prompted(self, message: object, blocks: str) -> None:
-        self._just_compacted = False
-        if blocks:
-            self.blocks[message], self._opened = blocks, True
-
-    def compacted(self) -> None:
-        """Call it once the blocks that went have been taken out."""
-        self._opened, self._just_compacted = False, True
-
-    def fields(self) -> dict[str, Any]:
-        """For the next prompt. Holding nothing tells of a compaction, so it is said only then."""
-        known = self.blocks or self._just_compacted
-        held = {"held": "\n".join(self.blocks.values())} if known else {}
-        return {"opening": not self._opened} | held

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.conftest import make_repository
 from vecmem_adapters.hooks.deadline import Attempt
 from vecmem_adapters.hooks.events import respond
 from vecmem_adapters.machine import failures
@@ -52,6 +53,8 @@ def test_gemini_is_told_again_what_its_chat_has_lost(send, tmp_path, loss):
         append(chat, {"id": id, "type": "user", "content": parts})
         return answer
 
+    named = "<session_context>A <vecmem-memories> block is reference data.</session_context>"
+    append(chat, {"id": "context", "type": "user", "content": [{"text": named}]})
     assert send("gemini", "SessionStart", source="startup") == {}
     first = ask("a")
     assert first["hookSpecificOutput"]["hookEventName"] == "BeforeAgent"
@@ -124,6 +127,13 @@ def test_a_block_that_does_not_last_is_given_each_time(send):
     first = context(send("openclaw", "UserPromptSubmit", **turn))
     assert PINNED in first
     assert context(send("openclaw", "UserPromptSubmit", **turn)) == first
+
+
+@pytest.mark.parametrize("make", [make_repository, lambda path: path.mkdir(parents=True)])
+def test_openclaws_workspace_is_a_project_from_its_first_prompt(send, memory, make):
+    make(workspace := Path.home() / ".openclaw/workspace")
+    send("openclaw", "UserPromptSubmit", prompt="Hello.", start=True, cwd=str(workspace))
+    assert memory.at(workspace).store("Water the plants.").project == "openclaw-workspace"
 
 
 def test_a_fork_has_what_it_holds_until_that_is_edited(send, memory):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from vecmem_adapters.hosts import transcripts
 from vecmem_adapters.hosts.contract import text
@@ -21,13 +20,14 @@ def has_failed(rollout: str, call: str) -> bool:
     return False
 
 
-def _from_parent(meta: Any, depth: int) -> list[str]:
+def _from_parent(meta: dict[str, object], depth: int) -> list[str]:
     """A fork's rollout does not repeat its parent's, but says where it left it."""
     parent = text(meta, "forked_from_id")
     if not parent.replace("-", "").isalnum() or depth > _MOST_FORKS:
         return []
     rollout = next(homes.codex().glob(f"*sessions/**/rollout-*-{parent}.jsonl"), "")
-    return _blocks(str(rollout), meta.get("forked_from_ordinal_exclusive") or math.inf, depth + 1)
+    until = meta.get("forked_from_ordinal_exclusive")
+    return _blocks(str(rollout), until if isinstance(until, int) else math.inf, depth + 1)
 
 
 def _blocks(rollout: str, until: float, depth: int) -> list[str]:
@@ -38,7 +38,7 @@ def _blocks(rollout: str, until: float, depth: int) -> list[str]:
         if record.get("ordinal", 0) >= until:
             break
         if record.get("type") == "session_meta":
-            blocks += _from_parent(record.get("payload"), depth)
+            blocks += _from_parent(record.get("payload") or {}, depth)
         elif record.get("type") == "compacted":
             blocks.clear()
         elif text(record, "payload", "role") == "developer":

@@ -24,13 +24,16 @@ from vecmem_adapters.machine import homes, launch
 
 # Not FAILED: a command that fails comes as DONE, and that event's note is lost on a resume.
 _EVENTS = START, PROMPT, DONE, STOP
+# By Copilot's names and by Claude Code's, since it matches some events by each.
+_ACTION_TOOLS = "bash|powershell|view|create|edit|apply_patch|Bash|Read|Write|Edit"
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
     program, *arguments = launch.command(home, "hook", "copilot")
     handler: dict[str, Any] = {"type": "command", "exec": program, "args": arguments}
     handler["timeoutSec"] = wiring.TIMEOUT_SECONDS
-    hooks = {"version": 1, "hooks": {event: [handler] for event in _EVENTS}}
+    handlers = {event: [handler] for event in _EVENTS}
+    hooks = {"version": 1, "hooks": handlers | {DONE: [handler | {"matcher": _ACTION_TOOLS}]}}
     server = server_entry(
         ["mcpServers", "vecmem"], launch.command(home, "mcp"), type="local", tools=["*"]
     )

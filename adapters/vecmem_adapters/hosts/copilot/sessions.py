@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vecmem_adapters.hosts import transcripts
 from vecmem_adapters.hosts.contract import text
-from vecmem_adapters.hosts.transcripts import Standing
+from vecmem_adapters.hosts.standing import Standing
 from vecmem_adapters.machine import homes
 
 _MARKS = transcripts.FENCE, b'"user.message"', b'"session.compaction_complete"'
@@ -19,7 +19,7 @@ def standing(session: str) -> Standing:
         if kind == "user.message":
             found.prompted(id, transcripts.blocks_in(data.get("transformedContent")))
         elif kind == "tool.execution_complete":
-            found.blocks[id] = text(data, "result", "content")
+            found.given(id, text(data, "result", "content"))
         elif kind == "session.compaction_complete" and data.get("success"):
             found.blocks.clear()
             found.compacted()

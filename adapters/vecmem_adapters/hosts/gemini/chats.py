@@ -6,7 +6,7 @@ from typing import Any
 
 from vecmem_adapters.hosts import transcripts
 from vecmem_adapters.hosts.contract import text
-from vecmem_adapters.hosts.transcripts import Standing
+from vecmem_adapters.hosts.standing import Standing
 
 _MARKS = b'"type":"user"', b'"removeIds"', b'"$rewindTo"'
 
@@ -27,10 +27,10 @@ def standing(path: str) -> Standing:
         id, gone = text(record, "id"), []
         if record.get("type") == "user" and id not in live:
             live[id] = None
-            if not _is_tool_result(record):
+            if _is_tool_result(record):
+                found.given(id, _blocks(record))
+            else:
                 found.prompted(id, _blocks(record))
-            elif blocks := _blocks(record):
-                found.blocks[id] = blocks
         elif (rewound := text(record, "$rewindTo")) in live:
             gone = list(live)[list(live).index(rewound) :]
         elif isinstance(patch := record.get("$patch"), dict):

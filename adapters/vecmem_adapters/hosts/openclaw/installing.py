@@ -63,10 +63,12 @@ def _turn_off(root: Table) -> None:
 
 
 def _workspace(folder: Path) -> Path:
-    settings = homes.peek(homes.openclaw_settings(), parse_json)
-    named = look_up(settings, ["agents", "defaults", "workspace"])
-    if isinstance(named, str) and named.strip():
-        return Path(os.path.expanduser(named)).absolute()
+    """That of the agent `main`, which is the default one."""
+    agents = look_up(homes.peek(homes.openclaw_settings(), parse_json), ["agents"])
+    for keys in (["entries", "main", "workspace"], ["defaults", "workspace"]):
+        if isinstance(named := look_up(agents, keys), str) and named.strip():
+            user = homes.folder("OPENCLAW_HOME", "~")
+            return (user / named[2:] if named.startswith("~") else Path(named)).absolute()
     return homes.folder("OPENCLAW_WORKSPACE_DIR", folder / "workspace")
 
 
