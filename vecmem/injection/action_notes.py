@@ -110,7 +110,7 @@ def choose(sql: Sql, action: Action, conversation: Conversation) -> list[Pick]:
         _by_triggers(sql, [match for match in found if match[0] < actions.QUOTED], scope),
     ):
         (row,) = memories.by_keys(sql, [pick.key])
-        if not conversation.has_loaded(row.source):
+        if not conversation.knows(row):
             chosen.setdefault(pick.key, replace(pick, asked=True))
         if len(chosen) == actions.MOST_NOTES:
             break

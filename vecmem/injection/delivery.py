@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +55,15 @@ def _version(memory: Memory) -> str:
     return f"{memory.edited_at} {len(memory.conflicts)} {memory.file_state}"
 
 
+def _still_says(path: str, note: str) -> bool:
+    """A note keeps the name of another file that had it, also when that file has changed since."""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return (note.partition("\n\n")[2] or note) in file.read()
+    except OSError:
+        return False
+
+
 class Conversation:
     """What a conversation already holds. It is read in one transaction, and saved in a later one."""
 
@@ -104,6 +114,13 @@ class Conversation:
         repository = find_repository(self._workspace.folder)
         root = repository.root if repository else self._workspace.folder
         return os.path.realpath(root / os.path.expanduser(source)) in self._loaded_files
+
+    def knows(self, row: Row) -> bool:
+        """As `has_loaded`, for a note that stands for the same section in several files."""
+        others = json.loads(row.given).get("also_in", ()) if isinstance(row.given, str) else ()
+        return self.has_loaded(row.source) or any(
+            self.has_loaded(other) and _still_says(other, row.text) for other in others
+        )
 
     def has_said(self, row: Row) -> bool:
         """Whether it is one of the conversation's own turns, which it still holds."""

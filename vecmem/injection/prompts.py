@@ -73,7 +73,7 @@ def _objection(row: Row, scored: Scored, query: Query, conversation: Conversatio
     parts = scored.judgement.parts if scored.judgement else {}
     if not (_has_subject(query) or parts.get("cue_words")):
         return "the prompt has no subject"
-    if conversation.has_loaded(row.source):
+    if conversation.knows(row):
         return "the host has loaded its file"
     if conversation.has_said(row):
         return "it was said in this conversation"

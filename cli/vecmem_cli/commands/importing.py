@@ -91,15 +91,17 @@ def import_(
 ) -> Reply:
     """Bring in notes and conversations. Run again, it adds only what is new.
 
-    It reads JSON Lines, CSV, Markdown, text, and the memory and history of
-    Claude Code, Codex, Hermes, OpenClaw, Mnemo and ForgetForge. Files and folders
-    of notes are then watched: each conversation starts with their present text,
-    and a note that is gone from its file is retired.
+    It reads Markdown, text, JSON, CSV and xlsx; the agents' memory, history and
+    rules; exports of ChatGPT and Claude.ai; and the stores of claude-mem, mem0 and
+    other memory tools. Files and folders of notes are then watched: each
+    conversation starts with their present text, and a note that is gone from its
+    file is retired.
 
     Examples:
       vecmem import --discover --dry-run
       vecmem import --discover --agents claude,gemini
       vecmem import docs/ notes.csv
+      vecmem import chatgpt-export.zip --project chats
       vecmem import team.jsonl --project api
     """
     from vecmem_adapters.readers.discovery import chosen, read_discovered
