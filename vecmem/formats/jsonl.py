@@ -22,6 +22,7 @@ _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason 
 _BETWEEN = re.compile(r"(?:[\s,\[\]\x1a\x1e]++|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z))*+")
 _MOST_BROKEN = 1_000  # for each, the JSON library counts the lines from the very start
 _MOST_JSON5 = 200_000  # characters in a file, since its library reads only some 50,000 a second
+_LONGEST_JSON5_LINE = 5_000
 
 Value = tuple[int, Any]  # a line's number, and what starts there or the error that it gave
 
@@ -90,6 +91,13 @@ def _laid_out(lines: Iterable[Line], first_line: int) -> Iterator[Value]:
     yield from _document("\n".join(texts), first_line, unreadable, lenient=True)
 
 
+def _with_a_spare_comma(text: str) -> Any:
+    """An object on one line that has a comma after a last item."""
+    is_likely = len(text) <= _LONGEST_JSON5_LINE and re.search(r",\s*[}\]]", text)
+    found = _as_json5(text) if is_likely else None
+    return found[0] if found and found[1] == len(text) else None
+
+
 def line_values(line: Line) -> Iterator[Value]:
     if line.problem:
         yield line.number, line.problem
@@ -101,6 +109,8 @@ def line_values(line: Line) -> Iterator[Value]:
         run_together = list(_document(line.text, line.number, {}))
         if run_together and all(isinstance(value, dict) for _, value in run_together):
             yield from run_together
+        elif found := _with_a_spare_comma(line.text.rstrip(", \t")):
+            yield line.number, found
         elif not line.text.lstrip().startswith(("#", "//")):
             yield line.number, _not_json(error)
     else:

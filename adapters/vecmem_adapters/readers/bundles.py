@@ -29,6 +29,8 @@ def _exports(reading: Reading, source: Source, bundle: zipfile.ZipFile) -> Itera
             "if it is not an export of ChatGPT, Claude.ai or OpenMemory, unpack it first",
         )
     zips.check(members, zips.MOST_UNPACKED)
+    if sum(member.filename.lower().endswith(".gz") for member in members) > 1:  # of unknown sizes
+        raise unsupported("the zip holds several compressed files", "unpack it first")
     with reading.measuring(sum(member.file_size for member in members)):
         for member in sorted(members, key=lambda member: member.filename):
             inner = zips.member_source(bundle, source, member)

@@ -18,6 +18,7 @@ _NOT_NOTES = {
     "bower_components": "it holds installed packages",
     "locales": "it holds translations",
     "_locales": "it holds translations",
+    "i18n": "it holds translations",
     "subagents": "what subagents say is between agents",
     "tool-results": "it holds tool output",
 }

@@ -22,13 +22,15 @@ _LEVELS = dict(zip(("secret", "sensitive", "personal", "general", "public"), Pri
 _NO_FACTS = frozenset(
     (
         *_DATES,
-        *"title name description summary tags tag project kind privacy importance pinned".split(),
+        *"title description tags tag project kind privacy importance pinned".split(),
         *"cues paths globs apply_to always_apply trigger exclude_agent".split(),
         *"type node_type origin_session_id metadata id uid uuid generator".split(),
-        *"layout template permalink slug url draft publish published weight order toc lang".split(),
-        *"cssclass cssclasses image cover banner icon comments hide math position".split(),
+        *"layout template permalink slug draft publish published toc lang".split(),
+        *"cssclass cssclasses image cover banner icon comments hide math".split(),
     )
 )
+_STANDS_IN_FOR = {"name": "title", "summary": "description"}
+_PLACING = ("weight", "order", "position", "url")  # of a page in a site, unless they hold words
 _DISPLAY = re.compile(r"(?:sidebar|nav|hide|show|toc|redirect|pagination|og)_")
 _LONGEST_STATUS = 300  # since every section repeats it
 
@@ -81,9 +83,17 @@ def _in_words(value: Any) -> str:
     return "" if value in (None, "null", "~") else " ".join(str(value).split())
 
 
+def _is_a_fact(document: Document, key: str) -> bool:
+    if key in _STANDS_IN_FOR:
+        return document.field(_STANDS_IN_FOR[key]) not in ("", document.field(key))
+    if key in _PLACING:
+        return not re.fullmatch(r"-?\d+|/.*", document.field(key))
+    return key not in _NO_FACTS and not _DISPLAY.match(key)
+
+
 def facts(document: Document) -> str:
     """A line for each, such as `owner: Platform`."""
-    own = (key for key in document.header if key not in _NO_FACTS and not _DISPLAY.match(key))
+    own = (key for key in document.header if _is_a_fact(document, key))
     written = ((key.replace("_", " "), _in_words(document.header[key])) for key in own)
     return keepable("\n".join(f"{key}: {words}" for key, words in written if words))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import islice
@@ -41,17 +42,19 @@ def _opening(source: Source) -> list[Json]:
 
 
 def _is_record(value: Any, *, is_alone: bool) -> bool:
-    """Settings and translations are objects too, and may have a key named `text`."""
+    """Settings, translations, logs and tests' data may have a key named `text` or `message` too."""
     if not isinstance(value, dict):
         return False
     given = tidy_keys(value)
     record = aliases.with_usual_names(given)
     if "text" not in record:
         return "tombstone" in record
-    known = KNOWN_KEYS.intersection(record)
-    if "text" not in given and ("message" in given or len(known) == 1) and len(record) > 1:
-        return "speaker" in record  # else it is as likely a log, or a test's data
-    return not is_alone or 2 * len(known) > len(record)
+    if "text" in given and not is_alone:
+        return True
+    is_a_label = is_alone and re.fullmatch(r"[^\W\d]{1,12}", str(record["text"]))
+    is_logged = "message" in given and "message" not in record and "speaker" not in record
+    is_mostly_known = 2 * len(KNOWN_KEYS.intersection(record)) > len(record)
+    return is_mostly_known and not (is_a_label or is_logged)
 
 
 def _holds_records(source: Source, opening: list[Json]) -> bool:
@@ -116,6 +119,9 @@ def read_json(reading: Reading, source: Source, *, named: bool) -> Iterator[Item
         raise unsupported("it is compressed, and is not a transcript")
     elif read := _program(opening := _opening(source)):
         yield from _read_program(reading, source, read)
+    elif any(s.sign in value and "text" not in value for value in opening for s in _SERVICES):
+        reason = "it is a chat service's export, with something else before its JSON"
+        raise invalid(reason, "import the file as it was downloaded")
     elif named or _holds_records(source, opening):
         with source.open() as file:
             yield from jsonl.read_jsonl(file, source.name, source.encoding)

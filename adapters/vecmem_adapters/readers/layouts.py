@@ -122,6 +122,11 @@ def parts_of(folder: Path) -> tuple[str, tuple[str, ...]] | None:
         return "Hermes", ("MEMORY.md", "USER.md")
     if folder.name == "memories" and folder.parent.name == ".hermes":
         return "Hermes", ("MEMORY.md", "USER.md")
+    if _has(folder, "user.json", "users.json", "chat.html") and any(
+        folder.glob("conversations*.json")
+    ):
+        parts = (*folder.glob("conversations*.json"), folder / "memories.json")
+        return "the export", tuple(part.name for part in parts)  # the rest is attachments
     if _has(folder, "db.sqlite") and _has(folder, "archive"):  # that holds forgotten memories too
         return "ForgetForge", ("db.sqlite",)
     if is_openclaw_workspace(folder) or folder in openclaw_workspaces():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sized
 from itertools import pairwise
+from textwrap import dedent
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vecmem.core import fields
@@ -21,6 +22,7 @@ _TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?\n)\+\+\+[ \t]*(?:\n|\Z)"
 _KEY = r"""["']?\w[\w./-]*+(?: [\w./()-]++){0,3}["']?[ \t]*:"""
 # YAML would take these for a comment: `description: shipped in #882`, and `tags: #ops`.
 _UNQUOTED_HASH = re.compile(rf"""(?m)^([ \t]*{_KEY}[ \t]+)(?![\s"'\[{{>|])((?:.*[ \t])?#\S.*)$""")
+_NO_SPACE = re.compile(r"(?m)^([A-Za-z_]+:)(?=[^\s/:])")  # as in `project:shop`
 _COMMENT = re.compile(r"(?m)^[ \t]*<!--(?:(?!<!--|-->)[\s\S])*+-->[ \t]*$")
 _LONGEST_FRONT_MATTER = 20_000
 _LARGEST_HEADER = 2 * _LONGEST_FRONT_MATTER  # characters and items, with aliases written out
@@ -135,7 +137,8 @@ def _toml_header(written: str) -> dict[str, Any]:
 
 def _yaml_header(written: str) -> dict[str, Any]:
     """Prose between two rules is no header, even with a colon in it."""
-    opening = re.match(rf"(?:\s*#.*\n)*+\s*({_KEY})(?=\s|\S+\n)", written)
+    written = _NO_SPACE.sub(r"\1 ", dedent(written))
+    opening = re.match(rf"(?:\s*#.*\n)*+\s*({_KEY})\s", written)
     if not opening:
         return {}
     written = _UNQUOTED_HASH.sub(
@@ -151,7 +154,8 @@ def _yaml_header(written: str) -> dict[str, Any]:
 def parse(text: str) -> Document:
     for pattern, read in ((_FRONT_MATTER, _yaml_header), (_TOML_FRONT_MATTER, _toml_header)):
         found = pattern.match(text[:_LONGEST_FRONT_MATTER])
-        if found and ((header := read(found[1] or "")) or not (found[1] or "").strip()):
+        written = (found[1] or "").replace("\xa0", " ") if found else ""
+        if found and ((header := read(written)) or not written.strip()):
             return Document(header, text[found.end() :], found[0].count("\n") + 1)
     return Document({}, text)
 
@@ -159,6 +163,7 @@ def parse(text: str) -> Document:
 def _blocks(text: str) -> list[Token]:
     from markdown_it import MarkdownIt
 
+    text = text.replace("#\xa0", "# ")  # on a Mac, the key that makes `#` also makes that space
     return MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(text)
 
 

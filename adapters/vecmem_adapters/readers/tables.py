@@ -102,6 +102,12 @@ def _values(rows: Sequence[Row], header: Row, names: list[str]) -> list[jsonl.Va
     return records
 
 
+def _is_a_total(row: Row, at: int) -> bool:
+    others = [cell for column, cell in enumerate(row.cells) if column != at and cell]
+    is_labelled = "".join(row.cells[at:][:1]).lower().rstrip(":") in ("total", "grand total", "sum")
+    return is_labelled and not any(map(str.isalpha, "".join(others)))
+
+
 def read_rows(rows: Sequence[Row], source: str) -> Iterator[Item]:
     if (header := find_header(rows)) is None:
         raise no_header()
@@ -113,5 +119,8 @@ def read_rows(rows: Sequence[Row], source: str) -> Iterator[Item]:
             f"line {header.line} was taken as the header, and those above as a title", source
         )
     at = names.index("text")
+    if _is_a_total(rows[-1], at):
+        yield Item(f"left out line {rows[-1].line}, as a row of totals", source)
+        rows = rows[:-1]
     titles_lead = _tidy(header.cells[at]) != "text" or "title" in names[:at]
     yield from jsonl.to_items(_values(rows, header, names), source, titles_lead=titles_lead)

@@ -34,10 +34,14 @@ def _rows(sheet: Any, formulas: Any) -> Iterator[tables.Row]:
     """A formula that was never calculated has no value, and would pass for an empty cell."""
     for each in (sheet, formulas):
         each.reset_dimensions()  # some programs declare them wrongly
+    size = 0
     for number, (cells, written) in enumerate(zip(sheet.rows, formulas.rows, strict=True), 1):
         if number > _LAST_ROW:
             raise invalid("a sheet has more rows than a workbook can", _RESAVE)
         texts = [_cell_text(cell) for cell in cells[:_MOST_COLUMNS]]
+        # Many cells may share one long string, and one cell far to the right stands for thousands.
+        if (size := size + len(cells) + sum(map(len, texts))) > decoding.MAX_FILE_BYTES:
+            raise VecmemError("too_large", "a sheet is over the limit of 256 MB", "split it up")
         if any(texts):
             yield tables.Row(number, texts)
         elif any(cell.data_type == "f" for cell in written[:_MOST_COLUMNS]) and all(

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import random
@@ -85,6 +86,15 @@ def test_a_later_export_adds_only_what_is_new_and_nothing_that_was_purged(memory
     assert (result["imported"], result["updated"]) == (3, 0)
     assert turns(memory) == [EXCHANGE[0], EXCHANGE[0], *EXCHANGE]
     assert load("export.zip")["imported"] == 0
+
+
+def test_of_an_unpacked_export_only_the_conversations_are_read(memory, load):
+    export(gpt_exchange())
+    write("user.json", "{}")
+    write("file-1-notes.md", "NOISE")
+    write("message_feedback.json", '[{"id": "f", "content": "NOISE"}]')
+    assert load(".")["imported"] == 2
+    assert turns(memory) == EXCHANGE
 
 
 def test_a_conversation_marked_do_not_remember_stays_out(memory, load):
@@ -180,6 +190,7 @@ def declaring(size):
         (lambda: declaring(100), "damaged"),
         (lambda: zipped({"conversations.json": []})[:-30], "damaged"),
         (lambda: zipped({"conversations.json": []}, zipfile.ZIP_BZIP2), "unusual way"),
+        (lambda: zipped({"memories.jsonl.gz": gzip.compress(bytes(17 << 20))}), "limit of 16 MB"),
         (lambda: zipped({"notes.md": b"A note."}), "holds no conversations.json"),
         (lambda: zipped({"word/document.xml": b"<a/>"}), "Word document"),
     ],

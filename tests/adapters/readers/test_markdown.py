@@ -27,6 +27,7 @@ def note(load, stored):
         '---\ndate created: 2024-05-06\ntags: [a, b]\nproject: "shop"\n---',
         "---\nCreated At: May 6, 2024\ntags: #a #b\nproject: shop\nlayout: x: y\n---",
         "---\n# mine\nslug: @a\npubDate: '2024-05-06'\ntags:\n  - a\n  - b\nproject: 'shop'\n---",
+        "---\n\tdate:2024-05-06\n\ttags:a,b\n\tproject: shop\n---",
         '+++\ndate = 2024-05-06\ntags = ["a", "b"]\nproject = "shop"\n+++',
     ],
 )
@@ -34,6 +35,11 @@ def test_front_matter_as_people_write_it(note, header):
     found = note(f"{header}\n{BODY}")
     assert (found.text, found.tags, found.project) == (BODY, ("a", "b"), "shop")
     assert f"{found.created_at:%F}" == "2024-05-06"
+
+
+def test_a_no_break_space_sets_off_a_value_or_a_heading(note):
+    found = note(f"---\nproject:\xa0shop\n---\n#\xa0Queue\n{BODY}")
+    assert (found.text, found.project) == (f"Queue\n\n{BODY}", "shop")
 
 
 def test_prose_between_two_rules_is_no_front_matter(note):
@@ -48,11 +54,11 @@ def test_a_hash_in_a_description_is_no_comment(note):
 def test_facts_in_front_matter_are_kept_and_a_status_marks_every_section(load, stored):
     header = "status: superseded\nowners: [Ana, Bo]\nsidebar_position: 2"
     load(write("a.md", f"---\n{header}\n---\n## Why\nSpeed.\n## What\nMongoDB."))
-    load(write("b.md", "---\nrota: weekly\n---\n"))
+    load(write("b.md", "---\nposition: lead\nweight: 2\n---\n"))
     assert list(stored()) == [
         "What\n\nMongoDB.\n\nstatus: superseded",
         "Why\n\nSpeed.\n\nstatus: superseded\nowners: Ana, Bo",
-        "rota: weekly",
+        "position: lead",
     ]
 
 

@@ -138,6 +138,11 @@ def test_the_memory_servers_graph(load, stored, name):
     assert load(write(name, as_lines(reversed(graph))))["imported"] == 0
 
 
+def test_an_entity_with_no_name_is_refused_by_its_line(load):
+    graph = [{"type": "entity", "entityType": "app", "observations": ["Uses Go"]}]
+    assert "line 1: name is missing" in load(write("memory.jsonl", as_lines(graph)))["message"]
+
+
 NOTE = """\
 ---
 title: Queue

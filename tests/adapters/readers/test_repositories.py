@@ -27,6 +27,8 @@ OTHERS = {
     "CMakeLists.txt": "project(NOISE)",
     "LICENSE.txt": "NOISE",
     "web/en.json": '{"text": "NOISE", "save": "Save"}',
+    "web/fr.json": '{"text": "Texte", "title": "Titre"}',
+    "seed.json": '[{"id": 1, "body": "NOISE", "user": 2, "post": 3}]',
     "logs/app.jsonl": '{"time": "2026-01-01", "message": "NOISE"}',
     "env/pyvenv.cfg": "",
     "env/a.txt": "NOISE",
@@ -94,6 +96,17 @@ def test_a_rule_reaches_the_agents_that_do_not_load_it(cli, shop):
         assert "make lint" in told("codex", "how do I run the linter before a commit?")
         assert "make lint" not in told("claude", "how do I run the linter before a commit?")
         assert "Use hooks." in told("claude", files=["web/cart.tsx"])
+
+
+def test_a_section_of_two_files_is_not_told_to_an_agent_that_loads_either(cli, shop):
+    rule = "## Lint\n\nRun the linter with `make lint` before a commit.\n"
+    os.chdir(root := shop({"AGENTS.md": rule, "CLAUDE.md": f"Be brief.\n\n{rule}"}))
+    cli("import", ".")
+    with Vecmem() as memory:
+        prompt, loaded = "how do I run the linter before a commit?", loaded_files("claude", root)
+        assert "make lint" not in memory.hot_context(prompt, loaded=loaded)[0]
+        shop({"CLAUDE.md": "Be brief."})
+        assert "make lint" in memory.hot_context(prompt, loaded=loaded)[0]
 
 
 def test_what_gitignore_names_is_passed_over_unless_it_is_asked_for(load, stored, shop):

@@ -119,6 +119,7 @@ def test_a_workbook(load, stored, epoch):
         ["Note", None, "Date", "Tags"],
         [rich, None, datetime(2026, 3, 14, 9, 30), "#N/A"],
         [8080.0, None, datetime(2026, 3, 15), "a, b"],
+        ["Total", None, 2],
     ]
     second = [["date", "text"], ["2026-03-16", "One_x000D_\nTwo"]]
     sheets = first, second, [["text"], ["NOISE"]], [["total"], [3]], []
@@ -156,6 +157,7 @@ def test_json_takes_the_names_that_csv_takes(load, stored):
         '// mine\n[\n {\n  "text": "a"\n },\n {\n  "text": "b"\n }\n]',
         '/* two\nlines */ [ // mine\n {"text": "a"}, // first\n /* {"text": "NOISE"}, */\n {"text": "b"}\n]',
         '[\n {\n  // why\n  text: \'a\',\n },\n {\n  "text": "b",\n },\n]',
+        '{"text": "a", "tags": ["x",],}\n{"text": "b"}',
         '# mine\n{\n "memories": [{"text": "a"}, {"text": "b"},]\n}',
     ],
 )

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from vecmem_adapters.readers import markdown
 from vecmem_adapters.readers.markdown import Document
 
-_ITEM = re.compile(r"[ \t]*+[-*+][ \t]++(.*)")
+_ITEM = re.compile(r"[ \t]*+[-*+]\s++(.*)")
 # A checkbox, a time code and a link are no category.
 _CATEGORY = re.compile(r"\[(?![xX ?/-]\]|[\d:.,]+\])([^\[\]()]{1,100})\][ \t]+(?=\S)")
 _RELATION = re.compile(r'(?:"([^"]{1,100})"|([^\W\d][\w-]*+))[ \t]+\[\[([^\[\]]+)\]\]( +\(.*\))?$')
@@ -22,7 +22,7 @@ def _items(text: str) -> Iterator[tuple[int, str]]:
     in_code = markdown.code_lines(text)
     for number, line in enumerate(text.split("\n")):
         if number not in in_code and (item := _ITEM.match(line)):
-            yield number, item[1].strip()
+            yield number, item[1].replace("\xa0", " ").strip()
 
 
 def holds(document: Document) -> bool:

@@ -39,7 +39,7 @@ def _is_memory(value: Any) -> bool:
 
 
 def is_export(value: Json) -> bool:
-    return any(map(_is_memory, jsonl.unwrapped(value)[:1]))
+    return any(map(_is_memory, jsonl.unwrapped(value)[:10]))
 
 
 def _items(

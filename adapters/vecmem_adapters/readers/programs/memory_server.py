@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from vecmem.core.errors import invalid
 from vecmem.formats.items import Item
 from vecmem_adapters.readers.programs.values import (
     Json,
@@ -24,15 +25,20 @@ def _nodes(value: Json) -> list[Json]:
 
 
 def _is_entity(node: Json) -> bool:
-    return "name" in node and ("entityType" in node or node.get("type") == "entity")
+    return "entityType" in node or ("observations" in node and node.get("type") == "entity")
 
 
 def _is_relation(node: Json) -> bool:
-    return {"from", "to", "relationType"} <= node.keys()
+    return "relationType" in node
 
 
 def is_graph(value: Json) -> bool:
     return "text" not in value and any(_is_entity(n) or _is_relation(n) for n in _nodes(value))
+
+
+def _lacking(node: Json) -> str | None:
+    needed = ("from", "to", "relationType") if _is_relation(node) else ("name",)
+    return next((key for key in needed if not as_text(node.get(key))), None)
 
 
 def _facts(node: Json) -> list[str]:
@@ -51,6 +57,9 @@ def read(reading: Reading, source: Source, values: Iterable[tuple[int, Json]]) -
         for node in _nodes(value):
             if not (_is_entity(node) or _is_relation(node)):
                 others += 1
+                continue
+            if key := _lacking(node):
+                yield Item(invalid(f"{key} is missing"), source.name, line)
                 continue
             tags = as_tags(as_text(node.get("entityType")))
             record = {"project": reading.unplaced, "source": "mcp-memory", "tags": tags}
