@@ -21,6 +21,7 @@ SLOW = (
     "held_reader",
     "scale",
     "listing",
+    "syncing",
     "browsing",
     "curating",
     "duplicates",

@@ -47,6 +47,7 @@ class Config(NamedTuple):
     inject_mode: str = "balanced"
     learn_cues: bool = True
     inject_for_actions: bool = True
+    auto_sync: bool = True
 
 
 _CHOICES = {"inject_mode": ("quiet", "balanced", "eager")}

@@ -12,6 +12,7 @@ from vecmem.core.errors import VecmemError, from_os_error, invalid
 
 DATABASE, CONFIG, ARCHIVE, LOCKS = "db.sqlite", "config.toml", "archive", "locks"
 UNFINISHED = f"{LOCKS}/archive.unfinished"  # see archive/folder.py
+HAS_REMOTES = f"{LOCKS}/remotes"  # an empty file, which tells hooks without their opening the store
 SPOOL = "spool"  # turns that wait to be stored
 _KEPT_COPIES = ("before-*", "damaged-*", "*.zip")
 

@@ -10,6 +10,7 @@ from vecmem.core import clock, fields, retention
 from vecmem.core.clock import DAY, moment
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import Layer, LearntCue, ProjectChoice, Revision, Tier, Use
+from vecmem.memories.audiences import teams_of
 from vecmem.memories.memory import Memory, describe, load
 from vecmem.memories.merged import whole_history
 from vecmem.store import memories, search, uses
@@ -45,6 +46,7 @@ class Detail(Memory):
     before: tuple[Memory, ...] = ()
     after: tuple[Memory, ...] = ()
     learnt_cues: tuple[LearntCue, ...] = ()
+    shared_with: tuple[str, ...] = ()  # the teams' remotes that carry it
 
 
 class Listing(list[Memory]):
@@ -98,6 +100,7 @@ def show(workspace: Workspace, id: str, project: ProjectChoice, private: bool) -
                 (moment(round(at)), round(retention.retention(standing, at, config), 3))
                 for at in times
             ),
+            shared_with=tuple(remote.name for remote in teams_of(sql, row)),
             before=before,
             after=after,
         )

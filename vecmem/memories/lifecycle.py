@@ -258,11 +258,14 @@ def wipe_traces(workspace: Workspace, telling: Sequence[str], notices: list[str]
 def purge(
     workspace: Workspace, id: str, force: bool, project: ProjectChoice, private: bool
 ) -> Purged:
+    from vecmem.memories import audiences
+
     notices = [PURGE_NOTICE]
     with workspace.db.write() as sql:
         row = gate.to_change(projects.resolve(sql, workspace.folder, id, project), private)
         if not force:
             refuse_if_pinned(row)
+        notices += audiences.before_purging(sql, [row])
         telling = destroy(sql, workspace, [row], clock.now())
         name = project_table.names(sql)[row.project]
     return Purged(row.id, name, wipe_traces(workspace, telling, notices), notices)

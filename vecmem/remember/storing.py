@@ -13,7 +13,7 @@ from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
 from vecmem.embedding import pending
-from vecmem.memories import learning, masking
+from vecmem.memories import audiences, learning, masking
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, same_words
 from vecmem.memories.lifecycle import refuse_if_pinned
@@ -180,6 +180,7 @@ def store(
     private: bool = False,
     dry_run: bool = False,
     as_given: bool = False,
+    by_agent: bool = False,
     progress: Progress | None = None,
 ) -> Stored:
     """`as_given` is for another's text: tags in it do nothing, and it is not checked for conflicts."""
@@ -205,6 +206,8 @@ def store(
             replaced = settling.to_replace(sql, workspace, supersedes, record.project)
             gate.to_change(replaced, private)
         row = plan.old if dry_run else _write(sql, workspace, plan, forget, now, notices)
+        if row and not dry_run and outcome != "unchanged":
+            notices += audiences.after_storing(sql, row, by_agent=by_agent)
         # The user may just have typed it, in a prompt that the log of injection holds.
         if (
             row

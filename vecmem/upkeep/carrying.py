@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vecmem.core.errors import quoted
 from vecmem.privacy.digests import digest
-from vecmem.store import memories, meta, projects, tombstones
+from vecmem.store import memories, meta, projects, remotes, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Listed
 
@@ -23,6 +23,15 @@ def _name(memory: Listed) -> str:
 def _purge_marks(sql: Sql) -> set[tuple[bytes, bytes, str | None]]:
     names = projects.names(sql)
     return {(stone.salt, stone.mark, names[stone.project]) for stone in tombstones.every(sql)}
+
+
+def _remote_notices(live: Sql, restored: Sql) -> list[str]:
+    then, notices = [remote.name for remote in remotes.every(restored)], []
+    if lost := [remote.name for remote in remotes.every(live) if remote.name not in then]:
+        notices.append(f"remotes that the backup lacks, to be added again: {_named(lost)}")
+    if then:
+        notices.append(f"the next sync brings all that {_named(then)} got since the backup")
+    return notices
 
 
 def differences(live: Sql, restored: Sql) -> list[str]:
@@ -54,7 +63,7 @@ def differences(live: Sql, restored: Sql) -> list[str]:
         notices.append(f"purged since the backup, and now back: {_named(purged)}")
     if forgotten:
         notices.append(f"forgotten since the backup, and now back: {_named(forgotten)}")
-    return notices
+    return notices + _remote_notices(live, restored)
 
 
 def _counterpart(live: Sql, restored: Sql, project: int, name: str | None) -> int:

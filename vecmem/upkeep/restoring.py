@@ -19,6 +19,7 @@ from vecmem.store.database import SHORT_WAIT, making_or_replacing
 from vecmem.upkeep import carrying
 from vecmem.upkeep.backups import Backup, dated_name, write_backup
 from vecmem.upkeep.restored_settings import restore_settings
+from vecmem.workspace.remote_states import mark_home
 from vecmem.workspace.workspace import Workspace
 
 
@@ -75,6 +76,7 @@ def _overwrite(workspace: Workspace, scratch: Path, force: bool, notices: list[s
                 raise _needs_force(workspace.home, "holds memories")
             changes = carrying.differences(live, restored)
             carrying.carry_over(live, restored)
+            mark_home(restored, workspace.home)
         if holds_memories:
             name = dated_name(workspace.home, "before-restore", ".zip")
             kept = write_backup(workspace, name).path

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from vecmem.core import clock
+from vecmem.core.errors import VecmemError
+from vecmem.core.home import HAS_REMOTES, make_folder
 from vecmem.store import projects, remotes
 from vecmem.store.database import Sql
 from vecmem.store.remotes import RemoteRow
@@ -52,3 +56,11 @@ def state_of(sql: Sql, remote: RemoteRow) -> RemoteState:
 
 def remote_states(sql: Sql) -> list[RemoteState]:
     return [state_of(sql, remote) for remote in remotes.every(sql)]
+
+
+def mark_home(sql: Sql, home: Path) -> None:
+    """Tell the hooks that there is something to sync. Their worker takes the mark away again."""
+    if remotes.every(sql):
+        with suppress(OSError, VecmemError):
+            make_folder((home / HAS_REMOTES).parent)
+            (home / HAS_REMOTES).touch()

@@ -92,6 +92,7 @@ TOOLS = {
             ),
             "pinned": _field("boolean", "Never let it fade, and show it at each start."),
             "global": _field("boolean", "True of every project, not just this one."),
+            "share": _field("boolean", "Give it to the team too, if the user allows that."),
             "supersedes": _field("string", "The id of a memory that this one replaces."),
             "file": _field("string", "A file that it describes; recall will say if that changes."),
             "privacy": _field(

@@ -18,6 +18,7 @@ from vecmem_adapters.machine import processes
 from vecmem_adapters.machine.failures import cause_of
 from vecmem_adapters.mcp.scheduling import Call, Schedule
 from vecmem_adapters.mcp.server import Json, Refusal, Server, is_hook, only_reads
+from vecmem_adapters.mcp.tools import sync_quietly
 
 _NOT_JSON, _NOT_A_REQUEST, _INTERNAL = -32700, -32600, -32603
 _FINISH_SECONDS = 20  # for requests that came before the end of the input
@@ -142,10 +143,12 @@ def serve(home: str | None) -> None:
     """
     parent_lives = processes.watch_parent()
     lines, output = _take_pipes()
-    server = Server(Vecmem(home))
+    server = Server(memory := Vecmem(home))
     connection = _Connection(server, output)
     _start(lambda: connection.read(lines))
     _start(server.keep_house)
+    sync_quietly(memory)  # some hosts have no hook for a conversation's start, and none for its end
     # Another child of a host that was killed can hold the pipe open.
     while not connection.ended.wait(_ORPHAN_CHECK_SECONDS) and parent_lives():
         processes.reap()
+    sync_quietly(memory, only_to_send=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from vecmem.core import clock
@@ -12,6 +13,7 @@ from vecmem.core.records import CURRENT, Privacy
 from vecmem.text.defusing import all_defused
 from vecmem.text.pages import pages
 from vecmem_adapters.capture.following import follow
+from vecmem_adapters.capture.handover import sync_later
 from vecmem_adapters.mcp.arguments import understood
 from vecmem_adapters.mcp.catalogue import TOOLS
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from vecmem import Hit, Memory, Stored, Vecmem
 
 Result = dict[str, Any]
+_CHANGING = ("store", "keep", "forget", "supersede", "import_brief")
 _PASSAGE, _TURN, _OPENING = 1_500, 400, 300  # characters
 
 
@@ -75,7 +78,16 @@ def _store(memory: Vecmem, **given: Any) -> Result:
     pinned = given.pop("pinned", None) or None
     for name in ("title", "cues"):  # nor may an empty one of these wipe what the memory has
         given[name] = given.get(name) or None
-    return _stored(memory.store(**given, project=project, pinned=pinned))
+    share = given.pop("share", False)
+    stored = memory.store(**given, project=project, pinned=pinned, by_agent=True)
+    if not share:
+        return _stored(stored)
+    try:
+        memory.share(stored.id, project=stored.project, by_agent=True)
+    except VecmemError as error:
+        stored.notices.append(f"it is stored, but not shared: {error.message}")
+        return _stored(stored) | {"shared": False}
+    return _stored(stored) | {"shared": True}
 
 
 def _excerpt(hit: Hit) -> Result:
@@ -190,9 +202,16 @@ _ACTIONS: dict[str, Callable[..., Result]] = {
 }
 
 
+def sync_quietly(memory: Vecmem, *, only_to_send: bool = False) -> None:
+    with suppress(VecmemError, OSError):  # `status` shows what still waits
+        sync_later("mcp", memory.home, only_to_send=only_to_send)
+
+
 def call(memory: Vecmem, name: str, arguments: Mapping[str, Any]) -> str:
     """A tool's result as JSON. Only the arguments in the catalogue reach the library."""
     known, notices = understood(TOOLS[name], arguments)
     result = _ACTIONS[name](memory, **known)
+    if name in _CHANGING:  # now, since a host may end the conversation by killing its server
+        sync_quietly(memory, only_to_send=True)
     result |= _present(notices=[*notices, *result.get("notices", ())])
     return dumps({"ok": True} | all_defused(to_json(result)))
