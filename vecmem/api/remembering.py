@@ -45,12 +45,14 @@ class Remembering(Base):
         supersedes: str | None = None,
         private: bool = False,
         mask: bool = True,
+        by_agent: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Stored:
         """Remember a text. Onto an existing id it is an edit, and fields left out stay.
 
-        `mask=False` keeps what looks like a secret as it is typed.
+        `mask=False` keeps what looks like a secret as it is typed. With `by_agent`, an edit of
+        a shared memory is refused unless the user lets agents share.
         """
         given = locals() | {"file": file and os.fspath(file), "unmasked": None if mask else True}
         from vecmem.remember.storing import store
@@ -59,6 +61,7 @@ class Remembering(Base):
             self._workspace,
             given,
             supersedes=supersedes,
+            by_agent=by_agent,
             private=private,
             dry_run=dry_run,
             progress=progress,

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import CURRENT, ProjectChoice
-from vecmem.memories import journal, lifecycle, selecting
+from vecmem.memories import audiences, journal, lifecycle, selecting
 from vecmem.memories.journal import Action, Fields
 from vecmem.memories.relocating import relocate
 from vecmem.memories.selecting import Changed, Selector
@@ -216,6 +216,7 @@ def purge(workspace: Workspace, request: Request, force: bool) -> Changed:
         result = change.result(Action.PURGE)
         if not (change.goes_ahead() and change.rows):
             return result
+        result.notices.extend(audiences.before_purging(change.sql, change.rows))
         traces = lifecycle.destroy(change.sql, workspace, change.rows, change.now)
     result.notices.append("their source files, exports and backups may still hold them")
     lifecycle.wipe_traces(workspace, traces, result.notices)

@@ -18,6 +18,7 @@ from vecmem.sync.sealing import Seal
 from vecmem.sync.seam import FORMAT, Access, Remote
 from vecmem.workspace import recognition
 from vecmem.workspace.model import stored_model
+from vecmem.workspace.remote_states import mark_home
 from vecmem.workspace.workspace import Workspace
 
 BATCH = 200  # changes to a transaction
@@ -72,13 +73,13 @@ class _Exchange:
         if self._progress and (total or done) >= BATCH:
             self._progress(f"{step} {self._journey.remote.name}", done, total)
 
-    def _circumstances(self) -> str:
+    def _circumstances(self, code: str) -> str:
         """When these change, what had to be passed over may have become readable."""
-        return f"{FORMAT} {self._journey.seal.fingerprint if self._journey.keys else None}"
+        return f"{FORMAT} {self._journey.seal.fingerprint if self._journey.keys or code == 'locked' else None}"
 
     def prepare(self, full: bool) -> None:
         journey, held = self._journey, self._journey.remote.options.get("held")
-        if full or (held and held["circumstances"] != self._circumstances()):
+        if full or (held and held["circumstances"] != self._circumstances(held["failure"][0])):
             self._cursor = None
             with self._db.write() as sql:
                 remotes.mark(sql, self._key, cursor=None)
@@ -94,7 +95,7 @@ class _Exchange:
         remotes.set_options(sql, self._key, keys=sorted(journey.keys) or None)
         for error in journey.held[:1]:
             failure = error.code, error.message, error.hint
-            held = {"circumstances": self._circumstances(), "failure": failure}
+            held = {"circumstances": self._circumstances(error.code), "failure": failure}
             remotes.set_options(sql, self._key, held=held)
 
     def pull(self) -> None:
@@ -237,15 +238,10 @@ def _failures(journey: Journey) -> list[SyncFailure]:
     return found
 
 
-def _sync_one(
-    workspace: Workspace,
-    row: RemoteRow,
-    notices: list[str],
-    full: bool,
-    embed: bool,
-    progress: Progress | None,
-) -> RemoteSynced:
-    journey = Journey(workspace, row, Access(row.options["author"]), Seal(workspace), notices)
+def _exchange(
+    workspace: Workspace, row: RemoteRow, full: bool, progress: Progress | None
+) -> Journey:
+    journey = Journey(workspace, row, Access(row.options["author"]), Seal(workspace), [])
     journey.keys, synced_at = set(row.options.get("keys", ())), row.synced_at
     try:
         with opened(workspace, row.name) as remote:
@@ -255,27 +251,33 @@ def _sync_one(
             exchange.pull()
             if exchange.push():
                 exchange.pull()  # moves the cursor past what was pushed
-            notices += remote.notices
+            journey.notices += remote.notices
         synced_at = clock.now()
     except VecmemError as error:
         journey.problems.insert(0, error)
-    _digest(journey, embed, progress)
     with workspace.db.read() as sql:
-        waiting = remotes.waiting(sql, named(sql, row.name))
-    if waiting and not journey.access.may_write:
-        message = f"you may only read it, so your changes to {waiting:,} memories were not sent"
+        journey.waiting = remotes.waiting(sql, named(sql, row.name))
+    if journey.waiting and not journey.access.may_write:
+        message = f"you may only read it, so your changes were not sent: {journey.waiting:,} wait"
         hint = (
             f"an owner can run `vecmem remote grant {row.name} {journey.access.author} --as writer`"
         )
         journey.problems.append(VecmemError("forbidden", message, hint))
-    failures = _failures(journey)
-    failure = (
-        f"{failures[0].message} ({failures[0].hint})".removesuffix(" ()") if failures else None
-    )
+    told = [f"{each.message} ({each.hint})".removesuffix(" ()") for each in _failures(journey)]
     with suppress(VecmemError), workspace.db.write(durable=False) as sql:
-        remotes.mark(sql, row.key, synced_at=synced_at, failure=failure)
-    pushed, pulled = len(journey.pushed), len(journey.pulled)
-    return RemoteSynced(row.name, pushed, pulled, journey.conflicts, waiting, failures)
+        remotes.mark(sql, row.key, synced_at=synced_at, failure=told[0] if told else None)
+    return journey
+
+
+def _result(journey: Journey) -> RemoteSynced:
+    return RemoteSynced(
+        name=journey.remote.name,
+        pushed=len(journey.pushed),
+        pulled=len(journey.pulled),
+        conflicts=journey.conflicts,
+        waiting=journey.waiting,
+        failures=_failures(journey),
+    )
 
 
 def sync(
@@ -287,8 +289,8 @@ def sync(
     wait: float | None,
     progress: Progress | None,
 ) -> Synced:
-    notices: list[str] = []
     with workspace.db.read() as sql:
+        mark_home(sql, workspace.home)
         if not (remotes.every(sql) if name is None else named(sql, name)):
             raise VecmemError(
                 "not_found",
@@ -299,11 +301,14 @@ def sync(
         with workspace.db.write(durable=False) as sql:
             recognition.refresh(sql)
             chosen = remotes.every(sql) if name is None else [named(sql, name)]
-        done = [_sync_one(workspace, row, notices, full, embed, progress) for row in chosen]
+        journeys = [_exchange(workspace, row, full, progress) for row in chosen]
+    for journey in journeys:  # this can take long, and keeps no other sync waiting
+        _digest(journey, embed, progress)
+    done = list(map(_result, journeys))
     return Synced(
         pushed=sum(each.pushed for each in done),
         pulled=sum(each.pulled for each in done),
         conflicts=sum(each.conflicts for each in done),
         remotes=done,
-        notices=list(dict.fromkeys(notices)),
+        notices=list(dict.fromkeys(notice for each in journeys for notice in each.notices)),
     )

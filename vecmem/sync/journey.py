@@ -23,6 +23,7 @@ class Journey:
     pushed: set[bytes] = field(default_factory=set)
     pulled: set[bytes] = field(default_factory=set)
     conflicts: int = 0
+    waiting: int = 0
     problems: list[VecmemError] = field(default_factory=list)
     held: list[VecmemError] = field(default_factory=list)  # another key or release could read them
     keys: set[str] = field(default_factory=set)  # the fingerprints of those in use on the remote

@@ -79,10 +79,13 @@ class Receiver:
 
     def _may_touch(self, change: Change, row: Row | None, carried: Carried) -> bool:
         """A team reaches a memory of the user's only if it was shared, here or on another machine."""
-        if not self._remote.is_team or row is None or carried.epoch >= 0:
+        if not self._remote.is_team or row is None:
             return True
-        owner = arrivals.of(self._sql, change.uid).owner
-        return change.owner == (owner or self._journey.access.author)
+        owner, me = arrivals.of(self._sql, change.uid).owner, self._journey.access.author
+        if carried.epoch < 0:
+            return change.owner == (owner or me)
+        is_taken_back = not owner and carried.gone and change.epoch > carried.epoch
+        return change.writer == me or not is_taken_back
 
     def _is_from_its_owner(self, change: Change) -> bool:
         if not self._remote.is_team:

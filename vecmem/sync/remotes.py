@@ -25,7 +25,7 @@ from vecmem.sync.matching import git_remote
 from vecmem.sync.seam import Audience, Guarded, Remote, Space
 from vecmem.text.secrets import refuse_secret_name
 from vecmem.workspace import projects, recognition
-from vecmem.workspace.remote_states import RemoteState, state_of
+from vecmem.workspace.remote_states import RemoteState, mark_home, state_of
 from vecmem.workspace.workspace import Workspace
 
 LEVELS = ("reader", "writer", "owner")
@@ -201,6 +201,7 @@ def add(workspace: Workspace, name: str, location: str, wishes: Wishes) -> Remot
         _refuse_twin(sql, new)
         changes.start(sql)
         state = state_of(sql, new._replace(key=remotes.add(sql, new)))
+        mark_home(sql, workspace.home)
     return RemoteAdded(**vars(state), notices=notices)
 
 

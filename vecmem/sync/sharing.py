@@ -7,6 +7,7 @@ import shlex
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import Privacy
+from vecmem.memories.audiences import refuse_agent
 from vecmem.memories.selecting import Changed, Selector, preview, refuse_other_count, select
 from vecmem.store import arrivals, changes, remotes
 from vecmem.store import projects as project_table
@@ -138,12 +139,3 @@ def share(
         notices.append(f"the next `vecmem sync` tells {remote.name}")
     ids, action = [row.id for row in chosen], "unshare" if undo else "share"
     return Changed(action, len(chosen), ids, len(rows) - len(chosen), None, dry_run, shown, notices)
-
-
-def refuse_agent(remote: RemoteRow) -> None:
-    if not remote.options.get("agents_may_share"):
-        raise VecmemError(
-            "forbidden",
-            f"the user has not allowed agents to change what {quoted(remote.name)} gets",
-            f"ask the user to do it, or to run `vecmem remote set {remote.name} --agents-may-share on`",
-        )

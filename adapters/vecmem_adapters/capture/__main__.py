@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from vecmem_adapters.capture.handover import CHANGED_IMPORTS, UPGRADE
+from vecmem_adapters.capture.handover import CHANGED_IMPORTS, SYNC, TURN_END, UPGRADE, syncs
 from vecmem_adapters.machine.processes import end_after, give_way
 
 _LONGEST_LIFE_SECONDS = 600
@@ -26,14 +26,18 @@ def main() -> None:
     home, host, event = sys.argv[1:]
     if event != CHANGED_IMPORTS:
         give_way()
-    from vecmem_adapters.capture import worker
+    from vecmem_adapters.capture import syncing, worker
 
     if event == CHANGED_IMPORTS:
         worker.read_changes(Path(home), host, message["payload"]["cwd"], _release_the_hook)
     elif event == UPGRADE:
         worker.upgrade(Path(home), host)
+    elif event == SYNC:
+        syncing.sync(Path(home), host, **message["payload"])
     else:
         worker.work(Path(home), host, event, message["payload"], message["sent"])
+        if event == TURN_END and syncs(Path(home)):
+            syncing.sync(Path(home), host, only_to_send=True)
 
 
 main()

@@ -12,6 +12,7 @@ import sys
 import time
 
 from vecmem.core.config import load_config
+from vecmem.core.home import HAS_REMOTES
 from vecmem_adapters.machine.processes import detach
 
 TYPE_CHECKING = False
@@ -20,19 +21,32 @@ if TYPE_CHECKING:
     from typing import Any
 
 TURN_END, CONVERSATION_START, CHANGED_IMPORTS = "capture", "reconcile", "refresh"
-UPGRADE = "upgrade"
+UPGRADE, SYNC = "upgrade", "sync"
 
 
 def on_turn_end(host: str, payload: dict[str, Any], home: Path) -> None:
     """`payload` is in the shape of Claude Code's Stop hook, or of Codex's notify."""
     if load_config(home).capture:
-        _hand_over(TURN_END, host, payload, home)
+        _hand_over(TURN_END, host, payload, home)  # its worker then sends what it has stored
+    else:
+        sync_later(host, home, only_to_send=True)
 
 
 def on_conversation_start(host: str, payload: dict[str, Any], home: Path) -> None:
     """Recover the turns that were missed in the last day, in any host."""
     if load_config(home).capture:
         _hand_over(CONVERSATION_START, host, {}, home)
+    sync_later(host, home)
+
+
+def syncs(home: Path) -> bool:
+    return os.path.exists(f"{home}/{HAS_REMOTES}") and load_config(home).auto_sync
+
+
+def sync_later(host: str, home: Path, *, only_to_send: bool = False) -> None:
+    """Nobody waits for it."""
+    if syncs(home):
+        _hand_over(SYNC, host, {"only_to_send": only_to_send}, home)
 
 
 def on_upgrade_due(host: str, home: Path) -> None:

@@ -24,6 +24,7 @@ def _conflict(screen: Screen, conflict: Conflict) -> None:
         screen.line(
             (f"{label} {day(memory.edited_at or memory.created_at)} ", "dim"),
             (one_line(memory.id), "cyan"),
+            (f" by {one_line(memory.author)}" if memory.author else "", "yellow"),
             f": {one_line(claim or text_of(memory), 240)}",
             indent=2,
             hang=2,

@@ -103,6 +103,7 @@ def facts(memory: Detail) -> dict[str, Part | None]:
         "thread": memory.thread and f"{memory.thread}, position {memory.position}",
         "speaker": memory.speaker,
         "author": memory.author,
+        "shared": ", ".join(memory.shared_with),
         "source": memory.source,
         "file": memory.file and f"{memory.file} ({memory.file_state or 'not checked'})",
         "uses": _uses(memory),
