@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# Tests start the command hundreds of times, and without bytecode each start compiles it anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-postgres test-hosts test-models test-floors fuzz lint bench fit bench-peers picture reference clean
 

@@ -48,7 +48,8 @@ if TYPE_CHECKING:
     from vecmem.transfer.exporting import Exported, Records
     from vecmem.transfer.importing import Imported, Problem
     from vecmem.upkeep.backups import Backup
-    from vecmem.upkeep.checking import Checked, Fault
+    from vecmem.upkeep.checking import Checked
+    from vecmem.upkeep.inspecting import Fault
     from vecmem.upkeep.models import ModelEntry, Switched
     from vecmem.upkeep.pruning import Pruned
     from vecmem.upkeep.status import Status
@@ -133,7 +134,8 @@ _MODULES = {
     "upkeep.pruning": "Pruned",
     "upkeep.backups": "Backup",
     "memories.browsing": "Detail Listing Stream",
-    "upkeep.checking": "Checked Fault",
+    "upkeep.checking": "Checked",
+    "upkeep.inspecting": "Fault",
     "core.config": "Config",
     "conflicts.detection": "Contradiction",
     "conflicts.scanning": "Comparison",

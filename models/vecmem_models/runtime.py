@@ -10,6 +10,7 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
+from vecmem_models.errands import Errand
 from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder
 from vecmem_models.sessions import open_session
@@ -44,8 +45,12 @@ class Runtime:
     def __init__(self, folder: ModelFolder) -> None:
         self._path = folder.path
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(folder.path / "tokenizer.json"))
-            self._session = open_session(folder)
+            session = Errand(open_session, folder)
+            try:
+                path = str(folder.path / "tokenizer.json")
+                self._tokenizer = tokenizers.Tokenizer.from_file(path)
+            finally:
+                self._session = session.result()
         except Exception as error:  # both libraries raise bare exceptions
             raise ModelError(
                 f"cannot load the model in {folder.path}: {str(error)[:200]}",

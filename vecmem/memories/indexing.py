@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from vecmem.core.records import TEXT_ROLES, Place, Record, Role
 from vecmem.embedding.pieces import Pieces
 from vecmem.memories import triggering
-from vecmem.store import chunks, outdated
+from vecmem.store import checksums, chunks, outdated
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -75,7 +75,8 @@ def index(
         current.append(chunk)
     kept = {chunk.key for chunk in current}
     chunks.remove(sql, [chunk for chunk in stored if chunk.key not in kept])
-    triggering.index(sql, row)
+    named = triggering.index(sql, row)
+    checksums.put(sql, row.key, None if vault else checksums.of(row, current, named))
 
     if record and record.vectors and not vault:
         passages = [chunk for chunk in current if chunk.role in TEXT_ROLES]

@@ -8,12 +8,10 @@ from collections.abc import Iterable
 from vecmem.core.clock import DAY
 from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import Outcome
-from vecmem.memories import indexing
 from vecmem.store import injections, memories
 from vecmem.store.database import Sql
 from vecmem.store.memories import Lesson, Row
 from vecmem.text.safe import one_line
-from vecmem.text.secrets import mask_secrets
 
 LENGTH = 240  # characters of a prompt
 MOST = 5  # for a memory, of each sign
@@ -28,6 +26,8 @@ _STRENGTHS = {Outcome.OPENED: 0.6, Outcome.USED: 1.0, Outcome.UNHELPFUL: -1.0}
 
 def as_cue(prompt: str) -> str:
     """Masked before it is cut, since half a secret would not be recognised."""
+    from vecmem.text.secrets import mask_secrets
+
     return one_line(mask_secrets(prompt[: 20 * LENGTH])[0], LENGTH)
 
 
@@ -51,6 +51,8 @@ def strengths(sql: Sql, keys: Iterable[int], now: float) -> dict[int, list[float
 def _save(sql: Sql, row: Row, lessons: list[Lesson]) -> None:
     taught = row._replace(lessons=memories.encode_list(lessons))
     if taught != row:
+        from vecmem.memories import indexing
+
         memories.mark(sql, row.key, lessons=taught.lessons)
         indexing.index(sql, taught, None, old=row)
 

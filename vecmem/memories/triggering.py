@@ -19,14 +19,15 @@ def _due(row: Row) -> set[Trigger]:
     return triggers_of(row.text, row.cue_list)
 
 
-def index(sql: Sql, row: Row) -> None:
+def index(sql: Sql, row: Row) -> set[Trigger]:
     triggers.remove(sql, row.key)
-    triggers.add(sql, row.key, _due(row))
+    triggers.add(sql, row.key, due := _due(row))
+    return due
 
 
 def is_in_step(sql: Sql, row: Row) -> bool:
     waits = row.key <= (meta.get(sql, meta.TRIGGERS_DUE) or 0)
-    return waits or triggers.of_memory(sql, row.key) == _due(row)
+    return waits or triggers.of_memories(sql, [row.key])[row.key] == _due(row)
 
 
 def catch_up(sql: Sql) -> None:

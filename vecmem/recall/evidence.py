@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import numpy as np
 
 from vecmem.core.records import TEXT_ROLES, Role
-from vecmem.memories import learning
 from vecmem.recall.keywords import Floats
 from vecmem.recall.lookup import Lookup
 from vecmem.recall.query import Query
@@ -94,7 +93,11 @@ def _siblings(notes: Sequence[NoteFacts], size: int) -> dict[int, float]:
 def _pieces(lookup: Lookup, found: Iterable[Found], now: float) -> dict[int, list[Piece]]:
     chunks_ = list(found)
     taught = {c.memory for c in chunks_ if c.role in (Role.LEARNT, Role.UNHELPFUL)}
-    strengths = learning.strengths(lookup.view.sql, taught, now) if taught else {}
+    strengths = {}
+    if taught:
+        from vecmem.memories import learning
+
+        strengths = learning.strengths(lookup.view.sql, taught, now)
     return pieces_of(chunks_, lookup.query, lookup.similarity, strengths)
 
 

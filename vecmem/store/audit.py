@@ -27,10 +27,9 @@ def words_agree(sql: Sql, part: str) -> bool:
     return indexed == sum(hash((term, key)) for key, terms in chunks for term in set(terms.split()))
 
 
-def indexed_bits(sql: Sql) -> dict[int, tuple[bytes, int, int]]:
-    """Each chunk's bits and labels, as sqlite-vec has them."""
-    found = sql.execute("SELECT rowid, bits, project, turn FROM hot_index")
-    return {key: (bits, project, turn) for key, bits, project, turn in found}
+def indexed_bits(sql: Sql) -> Iterable[tuple[int, bytes, int, int]]:
+    """Each chunk's key, bits and labels, as sqlite-vec has them."""
+    return sql.execute("SELECT rowid, bits, project, turn FROM hot_index")
 
 
 def unplaced_chunks(sql: Sql) -> list[int]:
@@ -71,5 +70,5 @@ def reset(sql: Sql, memories: Iterable[int], lost: Iterable[int]) -> None:
     sql.execute(
         "DELETE FROM vectors WHERE chunk NOT IN (SELECT key FROM chunks WHERE place = 'hot')"
     )
-    for table in ("revisions", "uses", "triggers"):
+    for table in ("revisions", "uses", "triggers", "checksums"):
         sql.execute(f"DELETE FROM {table} WHERE memory NOT IN (SELECT key FROM memories)")

@@ -18,6 +18,7 @@ _VIRTUAL = ("hot_index", *(f"{part}_words" for part in chunks.WORD_INDEXES))
 _REPLACEABLE = {
     "archives": (),
     "bookmarks": (),
+    "checksums": (),
     "chunks": ("vectors", "staged_vectors"),
     "injected": (),
     "injections": ("injected",),

@@ -367,6 +367,12 @@ UPDATE conflicts SET confirmed = EXISTS (
     ) < 1e-4
 );
 
+-- See store/checksums.py. A memory that has none is only slower to check.
+CREATE TABLE checksums (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    checksum INTEGER NOT NULL
+) STRICT;
+
 -- What each remote holds of a memory: see `Carried`. Like `changes`, it outlives a purge.
 CREATE TABLE carried (
     uid BLOB NOT NULL,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from vecmem.store.database import Sql, one, rows
+from vecmem.store.database import Sql, keys_json, one, rows
 from vecmem.store.scope import Scope
 from vecmem.text.triggers import Trigger
 
@@ -15,9 +15,13 @@ _MOST_PASSAGES = 400
 _COLUMNS = "t.key, t.kind, t.pattern, t.voice, t.start, t.stop"
 
 
-def of_memory(sql: Sql, memory: int) -> set[Trigger]:
-    query = f"SELECT {_COLUMNS} FROM triggers t WHERE memory = ?"
-    return {Trigger(*row) for row in rows(sql, query, (memory,))}
+def of_memories(sql: Sql, memories: Sequence[int]) -> dict[int, set[Trigger]]:
+    found: dict[int, set[Trigger]] = {memory: set() for memory in memories}
+    query = f"""SELECT memory, {_COLUMNS} FROM triggers t
+        WHERE memory IN (SELECT value FROM json_each(?))"""
+    for memory, *fields in rows(sql, query, (keys_json(memories),)):
+        found[memory].add(Trigger(*fields))
+    return found
 
 
 def remove(sql: Sql, memory: int) -> None:

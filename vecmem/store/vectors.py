@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 import math
-from array import array
 from collections.abc import Iterable, Sequence
 
 from vecmem.store import meta
 from vecmem.store.database import Sql, keys_json, one, rows
 
 _PAGE = 2_000
+# The stored bits have the order within a byte that sqlite-vec's own quantiser does not.
+_FIRST_BIT_HIGHEST = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def sign_bits(sql: Sql, vectors: Sequence[bytes]) -> list[bytes]:
     """Some models put all vectors in a narrow cone, so signs are taken around its centre."""
-    import numpy as np
+    centre = meta.get(sql, meta.CENTRE)
+    padding = bytes(-len(centre) % 32)  # to whole bytes of bits
+    query = "SELECT vec_quantize_binary(vec_sub(?, ?))"
+    found = sql.executemany(query, [(vector + padding, centre + padding) for vector in vectors])
+    return [bits.translate(_FIRST_BIT_HIGHEST) for (bits,) in found]
 
-    centre = np.frombuffer(meta.get(sql, meta.CENTRE), np.float32)
-    matrix = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), len(centre))
-    return [bits.tobytes() for bits in np.packbits(matrix > centre, axis=1)]
 
-
-def is_sound(vector: bytes, dimensions: int) -> bool:
-    """Of the right size and of unit length."""
-    return len(vector) == 4 * dimensions and abs(math.hypot(*array("f", vector)) - 1) < 0.01
+def sound(sql: Sql, vectors: dict[int, bytes], dimensions: int) -> list[int]:
+    """The keys of those that have the right size, and unit length."""
+    origin = bytes(4 * dimensions)
+    sized = [(key, vector, origin) for key, vector in vectors.items() if len(vector) == len(origin)]
+    found = sql.executemany("SELECT ? WHERE abs(vec_distance_l2(?, ?) - 1) < 0.01", sized)
+    return [key for (key,) in found]
 
 
 def labels(sql: Sql, chunks: Iterable[int]) -> dict[int, tuple[int, int]]:

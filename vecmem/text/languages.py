@@ -28,6 +28,7 @@ _SHARED = "was will also her over for are has had have more most these once".spl
 _ONLY_ENGLISH = {word for word in STOP_WORDS if len(word) > 2} - set(_SHARED) | {"it", "if"}
 _SHORT_ENGLISH = ("go", "up", "ok", "hi", "oh", "vs", "ci", "ai", "os", "ha")
 _PLAINLY_ENGLISH = 0.15  # the share of such words that settles it
+_WITH_SHARED = 0.3  # or one of them, and this share of English function words of any kind
 # Evidence is counted in function words that English lacks. A long text needs a share of its words.
 _LEAST_EVIDENCE, _LEAST_IN_A_SENTENCE, _LEAST_SHARE = 1.85, 1.5, 0.15
 _RARE_IN_ENGLISH = (
@@ -115,6 +116,8 @@ def likely_languages(text: str) -> list[str]:
     words = _prose_words(text)
     english = sum(word.lower() in _ONLY_ENGLISH for word in words)
     if len(words) < 2 or english >= _PLAINLY_ENGLISH * len(words):
+        return []
+    if english and sum(word.lower() in STOP_WORDS for word in words) >= _WITH_SHARED * len(words):
         return []
     if latin_share(text[:_READ]) < 0.5:
         return []

@@ -239,3 +239,35 @@ def test_status_names_a_conflicted_copy(memory, home, name):
     (home / name).touch()
     (note,) = memory.status().attention
     assert name in note
+
+
+def test_a_checksum_spares_check_the_cutting_and_hides_no_change(memory, home, monkeypatch):
+    from vecmem.upkeep import rederiving
+
+    for name in ("terms", "text", "triggers", "unsummed", "sound"):
+        memory.store(f"Run `make {name}` before editing src/{name}.py.", id=name)
+    of = "(SELECT key FROM memories WHERE id = ?)"
+    with closing(connect(home / "db.sqlite")) as sql:
+        sql.execute(f"UPDATE chunks SET terms = 'other words' WHERE memory = {of}", ("terms",))
+        sql.execute("UPDATE memories SET text = replace(text, 'Run', 'Ban') WHERE id = 'text'")
+        sql.execute(f"DELETE FROM triggers WHERE memory = {of}", ("triggers",))
+        sql.execute(f"DELETE FROM checksums WHERE memory = {of}", ("unsummed",))
+    cut, is_cut_right = [], rederiving.is_cut_right
+    monkeypatch.setattr(
+        rederiving,
+        "is_cut_right",
+        lambda row, *rest: cut.append(row.id) or is_cut_right(row, *rest),
+    )
+    messages = [fault.message for fault in memory.check().faults]
+    assert cut == ["terms", "text", "triggers", "unsummed"]
+    assert "2 memories' passages do not match their text" in messages
+    assert "1 memories' triggers do not match their text" in messages
+    assert memory.check(repair=True).ok
+
+
+def test_an_encrypted_memory_has_no_checksum(memory, home, monkeypatch):
+    monkeypatch.setenv("VECMEM_KEY", "a key for this test alone")
+    memory.store("The door's code is kept in the drawer.", id="door")
+    memory.set_privacy("door", "P1")
+    with closing(connect(home / "db.sqlite")) as sql:
+        assert sql.execute("SELECT * FROM checksums").fetchall() == []
