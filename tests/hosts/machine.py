@@ -68,15 +68,15 @@ def index_of(lines):
 class Machine:
     def __init__(self, folder, model):
         self.model = model
-        self.user = folder / "user"
+        self.root, self.user = folder, folder / "user"
         self.project = make_repository(folder / "shop")
         self.program = EXECUTABLE
-        for name in ("bin", "tmp"):
+        for name in ("path", "tmp"):
             (folder / name).mkdir()
-        (folder / "bin/git").symlink_to(shutil.which("git"))
-        (folder / "bin/node").symlink_to(pinned.node_folder() / "node")
+        (folder / "path/git").symlink_to(shutil.which("git"))
+        (folder / "path/node").symlink_to(pinned.node_folder() / "node")
         self.environment = {
-            "PATH": f"{folder / 'bin'}:/usr/bin:/bin",
+            "PATH": f"{folder / 'path'}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "HOME": str(self.user),
             "HF_HUB_CACHE": os.environ["HF_HUB_CACHE"],
@@ -139,12 +139,12 @@ class Machine:
         return str(self.write(self.project / "billing.py", "RATE = 1\n"))
 
     def instruction_files(self):
-        return [path for path in self.user.parent.rglob("*.md") if MARKER in path.read_text()]
+        return [path for path in self.root.rglob("*.md") if MARKER in path.read_text()]
 
     def lay_out_instructions(self, *left_out):
         """Start in a subfolder, with instruction files of every host all around."""
         for name, text in INSTRUCTION_FILES.items():
-            path = self.user.parent / name
+            path = self.root / name
             if path.name not in left_out:
                 self.write(path, f"{text}\n\n{MARKER}{path};\n")
         for path in map(self.claudes_index().with_name, ("MEMORY.md", "topic.md")):

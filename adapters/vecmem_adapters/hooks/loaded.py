@@ -9,12 +9,7 @@ from pathlib import Path
 
 from vecmem.core.repositories import Repository, find_repository
 from vecmem_adapters.hosts import registry
-from vecmem_adapters.hosts.instructions import (
-    is_under,
-    present,
-    read,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import is_under, present, read, upwards
 from vecmem_adapters.machine import homes
 
 _OFTEN_LINKED = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md")

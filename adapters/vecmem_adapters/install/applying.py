@@ -73,7 +73,9 @@ def _bare(edit: Edit, present: str | None, receipt: Receipt) -> str | None:
     text = receipt.original(edit.path, present)
     if text is None:
         text = _edited(edit.remove, present)
-    return text if text or not present or receipt.existed(edit.path) else None
+    if text == present or receipt.existed(edit.path):
+        return text
+    return None if edit.is_blank(text.removeprefix(_BOM)) else text
 
 
 def work_out(edit: Edit, receipt: Receipt, *, adding: bool) -> Step:

@@ -26,6 +26,7 @@ class Edit(NamedTuple):
     remove: Callable[[str], str]
     shared: bool = True  # whether the user's own settings are in the same file
     executable: bool = False
+    is_blank: Callable[[str], bool] = lambda text: not text.strip()  # whether it sets nothing
 
 
 class Start(NamedTuple):

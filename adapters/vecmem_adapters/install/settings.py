@@ -176,7 +176,7 @@ def _difference(before: Any, after: Any) -> Any:
     return {key: _difference(before.get(key), after[key]) for key in changed}
 
 
-def _json(change: Change, text: str, *, adding: bool) -> str:
+def _json(change: Change, text: str, required: Mapping[str, Any], *, adding: bool) -> str:
     try:
         before = parse_json(text)
     except (ValueError, RecursionError) as error:
@@ -186,17 +186,25 @@ def _json(change: Change, text: str, *, adding: bool) -> str:
     change(wanted := deepcopy(before))
     if wanted == before:
         return text
+    wanted |= {key: value for key, value in required.items() if key not in wanted}
     if re.search(_COMMENT, re.sub(_STRING, "", text)):
         news = json.dumps(_difference(before, wanted), ensure_ascii=False)
         by_hand = f"merge {news} into it" if adding else "take vecmem out"
         raise Unusable(f"it has comments, which an edit would lose; {by_hand} by hand")
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     edited = json.dumps(wanted, indent=indent.group() if indent else 2, ensure_ascii=False)
-    return f"{edited}\n".replace("\n", newline_of(text)) if wanted else ""
+    return f"{edited}\n".replace("\n", newline_of(text))
 
 
-def json_edit(path: Path, what: str, add: Change, remove: Change) -> Edit:
+def json_edit(path: Path, what: str, add: Change, remove: Change, **required: Any) -> Edit:
+    """`required` is what the host expects of the file even when it sets nothing."""
+
+    def added(text: str) -> str:
+        return _json(add, text, required, adding=True)
+
     def removed(text: str) -> str:
-        return _json(remove, text, adding=False) if "vecmem" in text else text
+        return _json(remove, text, required, adding=False) if "vecmem" in text else text
 
-    return Edit(path, what, lambda text: _json(add, text, adding=True), removed)
+    return Edit(
+        path, what, added, removed, is_blank=lambda text: parse_json(text) in ({}, required)
+    )

@@ -133,6 +133,34 @@ def test_what_the_user_changed_since_survives_uninstall(cli, settled, init_again
     assert now[".codex/AGENTS.md"] == USERS_FILES[".codex/AGENTS.md"] + "\r\nLater.\r\n"
 
 
+JSON_FILES = {
+    ".copilot/mcp-config.json": {"mcpServers": {}},
+    ".cursor/mcp.json": {"mcpServers": {}},
+    ".cursor/hooks.json": {"version": 1, "hooks": {}},
+    ".cline/data/settings/cline_mcp_settings.json": {"mcpServers": {}},
+    ".qwen/settings.json": {},
+    ".openclaw/openclaw.json": {},
+}
+
+
+@pytest.mark.parametrize("mine", [None, {}, {"theme": "dark"}], ids=["no file", "blank", "in use"])
+def test_settings_that_a_host_has_saved_again_are_left_as_it_can_read_them(cli, user, mine):
+    before = {} if mine is None else {name: blank | mine for name, blank in JSON_FILES.items()}
+    for name, settings in before.items():
+        write(user / name, json.dumps(settings))
+    cli("init", EVERY)
+    for name in JSON_FILES:
+        write(user / name, json.dumps(json.loads((user / name).read_bytes()), indent=3))
+    assert cli("uninstall").code == 0
+    assert {name: json.loads(file[0]) for name, file in tree(user).items() if file} == before
+
+
+@pytest.mark.parametrize("host", ["claude", "copilot", "qwen"])
+def test_a_switch_that_turns_every_hook_off_is_named(cli, user, host):
+    path = write(user / f".{host}/settings.json", '{"disableAllHooks": true}')
+    assert f"disableAllHooks is set in {path}" in cli("init", f"--agents={host}").out
+
+
 def test_plain_init_and_all_with_no_host_touch_nothing(cli, user):
     assert "no agent host was found" in cli("init", "--agents=all").err
     (user / ".claude").mkdir()

@@ -46,9 +46,7 @@ def _advice(folder: Path, home: Path) -> list[str]:
         return [f"{path} is not valid JSON; vecmem does not need it, and left it alone"]
     if look_up(settings, ["enabledPlugins", _PLUGIN]) is False:
         return [f"the plugin is turned off; `claude plugin enable {_PLUGIN}` turns it on"]
-    if look_up(settings, ["disableAllHooks"]):
-        return [f"disableAllHooks is set in {path}, so nothing is injected, guarded or captured"]
-    return []
+    return wiring.hooks_turned_off(path)
 
 
 SETUP = Setup(_edits, _starts, _advice)

@@ -11,13 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmem_adapters.claude_memory.index import LOADED_CHARACTERS, LOADED_LINES, line_count
-from vecmem_adapters.hosts.instructions import (
-    is_under,
-    markdown_under,
-    present,
-    read,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import is_under, markdown_under, present, read, upwards
 from vecmem_adapters.machine import claude_folders, homes
 
 _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

@@ -4,14 +4,7 @@ from __future__ import annotations
 
 import json
 
-from vecmem_adapters.hosts.contract import (
-    DONE,
-    PROMPT,
-    START,
-    Dialect,
-    first_root,
-    text,
-)
+from vecmem_adapters.hosts.contract import DONE, PROMPT, START, Dialect, first_root, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

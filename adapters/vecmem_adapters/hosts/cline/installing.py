@@ -7,18 +7,7 @@ from pathlib import Path
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.cline.hooking import DIALECT
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    MARK,
-    Edit,
-    Setup,
-    Start,
-    is_users,
-    own_file,
-)
-from vecmem_adapters.install.settings import (
-    json_edit,
-    server_entry,
-)
+from vecmem_adapters.install.edits import MARK, Edit, Setup, Start, is_users, own_file
 from vecmem_adapters.machine import launch
 
 _ENABLE = "turn on Enable Hooks and Enable Skills in Cline's settings"
@@ -31,11 +20,10 @@ def _scripts() -> dict[str, Path]:
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
     script = f"#!/bin/sh\n# {MARK}.\nexec {wiring.hook_line(home, 'cline')}\n"
-    server = server_entry(["mcpServers", "vecmem"], launch.command(home, "mcp"))
     return [
         skill.edit(folder / "skills", home),
         *(own_file(path, "hook", script)._replace(executable=True) for path in _scripts().values()),
-        json_edit(folder / "data/settings/cline_mcp_settings.json", "MCP server", *server),
+        wiring.servers_file(folder / "data/settings/cline_mcp_settings.json", home),
     ]
 
 

@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import os
 
-from vecmem_adapters.hosts.instructions import (
-    markdown_under,
-    present,
-    read,
-)
+from vecmem_adapters.hosts.instructions import markdown_under, present, read
 
 
 def loaded(folder: str, root: str | None) -> list[str]:

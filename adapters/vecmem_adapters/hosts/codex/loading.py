@@ -5,12 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from vecmem_adapters.hosts.instructions import (
-    first_with_text,
-    present,
-    read,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import first_with_text, present, read, upwards
 from vecmem_adapters.machine import homes
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md")

@@ -8,19 +8,8 @@ from typing import Any
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.contract import DONE, PROMPT, START, STOP
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    Start,
-    own_json,
-)
-from vecmem_adapters.install.settings import (
-    json_edit,
-    look_up,
-    parse_json,
-    server_entry,
-)
-from vecmem_adapters.machine import homes, launch
+from vecmem_adapters.install.edits import Edit, Setup, Start, own_json
+from vecmem_adapters.machine import launch
 
 # Not FAILED: a command that fails comes as DONE, and that event's note is lost on a resume.
 _EVENTS = START, PROMPT, DONE, STOP
@@ -34,13 +23,10 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
     handler["timeoutSec"] = wiring.TIMEOUT_SECONDS
     handlers = {event: [handler] for event in _EVENTS}
     hooks = {"version": 1, "hooks": handlers | {DONE: [handler | {"matcher": _ACTION_TOOLS}]}}
-    server = server_entry(
-        ["mcpServers", "vecmem"], launch.command(home, "mcp"), type="local", tools=["*"]
-    )
     return [
         skill.edit(folder / "skills", home),
         own_json(folder / "hooks/vecmem.json", "hooks", hooks),
-        json_edit(folder / "mcp-config.json", "MCP server", *server),
+        wiring.servers_file(folder / "mcp-config.json", home, type="local", tools=["*"]),
     ]
 
 
@@ -49,11 +35,7 @@ def _starts(home: Path) -> list[Start]:
 
 
 def _advice(folder: Path, home: Path) -> list[str]:
-    return [
-        f"disableAllHooks is set in {path}, so nothing is injected or captured"
-        for path in (folder / "settings.json", folder / "config.json")
-        if look_up(homes.peek(path, parse_json), ["disableAllHooks"])
-    ]
+    return wiring.hooks_turned_off(folder / "settings.json", folder / "config.json")
 
 
 SETUP = Setup(_edits, _starts, _advice)

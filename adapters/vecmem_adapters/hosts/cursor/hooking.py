@@ -5,15 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from vecmem_adapters.hosts.contract import (
-    DONE,
-    PROMPT,
-    START,
-    STOP,
-    Dialect,
-    first_root,
-    text,
-)
+from vecmem_adapters.hosts.contract import DONE, PROMPT, START, STOP, Dialect, first_root, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,40 +7,17 @@ from pathlib import Path
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.cursor.hooking import DIALECT
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    Start,
-)
-from vecmem_adapters.install.settings import (
-    Table,
-    hook_entries,
-    json_edit,
-    server_entry,
-    together,
-)
-from vecmem_adapters.machine import launch
-
-
-def _add_version(root: Table) -> None:
-    root.setdefault("version", 1)
-
-
-def _remove_version(root: Table) -> None:
-    if list(root) == ["version"]:
-        root.clear()
+from vecmem_adapters.install.edits import Edit, Setup, Start
+from vecmem_adapters.install.settings import hook_entries, json_edit
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
     handler = {"command": wiring.hook_line(home, "cursor"), "timeout": wiring.TIMEOUT_SECONDS}
     hooks = hook_entries("cursor", dict.fromkeys(DIALECT.events, handler))
-    server = server_entry(["mcpServers", "vecmem"], launch.command(home, "mcp"))
     return [
         skill.edit(folder / "skills", home),
-        json_edit(
-            folder / "hooks.json", "hooks", *together(hooks, (_add_version, _remove_version))
-        ),
-        json_edit(folder / "mcp.json", "MCP server", *server),
+        json_edit(folder / "hooks.json", "hooks", *hooks, version=1, hooks={}),
+        wiring.servers_file(folder / "mcp.json", home),
     ]
 
 

@@ -5,11 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from vecmem_adapters.hosts.instructions import (
-    markdown_under,
-    present,
-    read,
-)
+from vecmem_adapters.hosts.instructions import markdown_under, present, read
 
 _ALWAYS = r"---\s*\n(?:(?!---).*\n)*?alwaysApply\s*:\s*true\b"
 

@@ -9,16 +9,8 @@ from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.contract import DONE
 from vecmem_adapters.hosts.gemini.hooking import DIALECT
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    Start,
-    own_json,
-)
-from vecmem_adapters.install.settings import (
-    look_up,
-    parse_json,
-)
+from vecmem_adapters.install.edits import Edit, Setup, Start, own_json
+from vecmem_adapters.install.settings import look_up, parse_json
 from vecmem_adapters.machine import homes, launch
 
 _ACTION_TOOLS = "^(read_file|write_file|replace|run_shell_command)$"

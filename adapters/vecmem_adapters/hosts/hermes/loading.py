@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import os
 
-from vecmem_adapters.hosts.instructions import (
-    first_with_text,
-    present,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import first_with_text, present, upwards
 from vecmem_adapters.machine import homes
 
 _MOST_BYTES = 20_000  # for each file, with the smallest models

@@ -9,14 +9,7 @@ from vecmem import __version__
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.contract import PROMPT
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    Start,
-    own_file,
-    own_json,
-    retired,
-)
+from vecmem_adapters.install.edits import Edit, Setup, Start, own_json, retired
 from vecmem_adapters.install.settings import (
     Table,
     drop,
@@ -74,7 +67,6 @@ def _workspace(folder: Path) -> Path:
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
     plugin = folder / "extensions/vecmem"
-    source = wiring.javascript(Path(__file__).with_name("plugin.js"), home)
     places = {name: os.environ[name] for name in wiring.PLACES if os.environ.get(name)}
     server = server_entry(
         ["mcp", "servers", "vecmem"],
@@ -86,7 +78,7 @@ def _edits(folder: Path, home: Path) -> list[Edit]:
         # Only the default profile reads that folder, and other hosts would list the skill twice.
         retired(skill.edit(Path("~/.agents/skills").expanduser(), home)),
         skill.edit(folder / "skills", home),
-        own_file(plugin / "index.js", "hooks", source),
+        wiring.javascript(plugin / "index.js", "hooks", "openclaw", home),
         own_json(plugin / "package.json", "plugin", _PACKAGE),
         own_json(plugin / "openclaw.plugin.json", "plugin", _MANIFEST),
         json_edit(

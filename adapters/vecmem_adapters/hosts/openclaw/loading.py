@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 
-from vecmem_adapters.hosts.instructions import (
-    present,
-)
+from vecmem_adapters.hosts.instructions import present
 
 # Together they stay within its limit for all of them.
 _MOST_BYTES = {"AGENTS.md": 20_000, "SOUL.md": 10_000, "USER.md": 4_000, "MEMORY.md": 20_000}

@@ -7,18 +7,13 @@ from pathlib import Path
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.contract import DONE, FAILED, PROMPT, STOP, TOOL
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    own_file,
-)
+from vecmem_adapters.install.edits import Edit, Setup
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
-    plugin = wiring.javascript(Path(__file__).with_name("plugin.js"), home)
     return [
         skill.edit(folder / "skills", home),
-        own_file(folder / "plugins/vecmem.js", "hooks and MCP server", plugin),
+        wiring.javascript(folder / "plugins/vecmem.js", "hooks and MCP server", "opencode", home),
     ]
 
 

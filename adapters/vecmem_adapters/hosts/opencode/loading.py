@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 
-from vecmem_adapters.hosts.instructions import (
-    present,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import present, upwards
 from vecmem_adapters.machine import homes
 
 

@@ -6,18 +6,13 @@ from pathlib import Path
 
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    own_file,
-)
+from vecmem_adapters.install.edits import Edit, Setup
 
 
 def _edits(folder: Path, home: Path) -> list[Edit]:
-    plugin = wiring.javascript(Path(__file__).with_name("plugin.js"), home)
     return [
         skill.edit(folder / "skills", home),
-        own_file(folder / "extensions/vecmem.js", "hooks and MCP server", plugin),
+        wiring.javascript(folder / "extensions/vecmem.js", "hooks and MCP server", "pi", home),
     ]
 
 

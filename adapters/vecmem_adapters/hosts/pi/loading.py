@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from vecmem_adapters.hosts.instructions import (
-    present,
-    upwards,
-)
+from vecmem_adapters.hosts.instructions import present, upwards
 from vecmem_adapters.machine import homes
 
 _NAMES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")

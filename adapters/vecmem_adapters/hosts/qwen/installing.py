@@ -7,20 +7,14 @@ from pathlib import Path
 from vecmem_adapters.hosts import wiring
 from vecmem_adapters.hosts.contract import DONE, FAILED, PROMPT, START, STOP
 from vecmem_adapters.hosts.skill import installing as skill
-from vecmem_adapters.install.edits import (
-    Edit,
-    Setup,
-    Start,
-)
+from vecmem_adapters.install.edits import Edit, Setup, Start
 from vecmem_adapters.install.settings import (
     hook_entries,
     json_edit,
-    look_up,
-    parse_json,
     server_entry,
     together,
 )
-from vecmem_adapters.machine import homes, launch
+from vecmem_adapters.machine import launch
 
 _ACTION_TOOLS = "^(read_file|write_file|edit|run_shell_command)$"
 _EVENTS = START, PROMPT, DONE, FAILED, STOP
@@ -50,10 +44,7 @@ def _starts(home: Path) -> list[Start]:
 
 
 def _advice(folder: Path, home: Path) -> list[str]:
-    path = folder / "settings.json"
-    if look_up(homes.peek(path, parse_json), ["disableAllHooks"]):
-        return [f"disableAllHooks is set in {path}, so nothing is injected or captured"]
-    return []
+    return wiring.hooks_turned_off(folder / "settings.json")
 
 
 SETUP = Setup(_edits, _starts, _advice)
