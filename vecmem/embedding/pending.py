@@ -13,12 +13,28 @@ from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
 from vecmem.workspace.model import Model, is_active
 from vecmem.workspace.workspace import Workspace
+from vecmem_models.errands import Errand
 
 BATCH = 512  # chunks to a transaction
+_AT_ONCE = 64  # a longer text is left to the batches, which show progress
 
 
 def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
     return pieces.texts(memories.by_keys(sql, {chunk.memory for chunk in wanted}), wanted)
+
+
+def _keep(
+    workspace: Workspace,
+    model: Model,
+    due: list[Chunk],
+    vectors: list[bytes],
+    short_wait: bool = False,
+) -> bool:
+    """False if another process has switched models meanwhile."""
+    with workspace.db.write(short_wait=short_wait, durable=False) as sql:
+        if active := is_active(sql, model.info.fingerprint):
+            chunks.make_hot(sql, dict(zip([chunk.key for chunk in due], vectors, strict=True)))
+    return active
 
 
 def embed_chunks(
@@ -34,12 +50,8 @@ def embed_chunks(
             batch = chunks.by_keys(sql, keys[start : start + BATCH])
             due = [chunk for chunk in batch if chunk.place == Place.PENDING]
             texts = texts_of(sql, due)
-        if due:
-            embedded = dict(zip([chunk.key for chunk in due], model.embed(texts), strict=True))
-            with workspace.db.write(short_wait=short_wait, durable=False) as sql:
-                if not is_active(sql, model.info.fingerprint):
-                    return  # another process has switched models meanwhile
-                chunks.make_hot(sql, embedded)
+        if due and not _keep(workspace, model, due, model.embed(texts), short_wait):
+            return
         if progress:
             progress("Embedding", min(start + BATCH, len(keys)), len(keys))
 
@@ -50,6 +62,22 @@ def embed_memories(
     with workspace.db.read() as sql:
         due = [chunk.key for chunk in chunks.of_memories(sql, keys) if chunk.place == Place.PENDING]
     embed_chunks(workspace, model, due, progress if len(due) > BATCH else None)
+
+
+class HeadStart:
+    """A memory is embedded on another core while the commit of its text waits for the disk."""
+
+    def __init__(self, sql: Sql, model: Model | None, memory: int) -> None:
+        self._model = model
+        own = chunks.of_memories(sql, [memory]) if model else []
+        self._due = [c for c in own if c.place == Place.PENDING and len(own) <= _AT_ONCE]
+        if model and self._due:
+            self._vectors = Errand(model.embed, texts_of(sql, self._due))
+
+    def finish(self, workspace: Workspace) -> None:
+        """Only after that commit: the keys of a transaction that failed are given out again."""
+        if self._model and self._due:
+            _keep(workspace, self._model, self._due, self._vectors.result())
 
 
 def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:

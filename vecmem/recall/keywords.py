@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from vecmem.store.database import Sql
 
 Keys = NDArray[np.int64]
 Floats = NDArray[np.float32]
+Spellings = tuple[str, ...]  # a term, and the roots under which its other forms are indexed
 
 # A word in more chunks than this is too common to pick candidates by; it still counts in
 # the score of those that other words, or meaning, pick.
@@ -36,13 +37,28 @@ class Shares(NamedTuple):
         return keys[np.argsort(self.steps[keys], kind="stable")[::-1]]
 
 
+class WordIndexes:
+    """The keyword indexes that take part in a request, which hold `size` chunks."""
+
+    def __init__(self, sql: Sql, tables: Sequence[str], size: int) -> None:
+        self.tables, self.size, self._sql = tables, size, sql
+        self._read: dict[str, dict[Spellings, Keys]] = {table: {} for table in tables}
+
+    def holders(self, table: str, terms: Collection[Spellings]) -> Mapping[Spellings, Keys]:
+        """The newest first. A long query and the requests within it read each term once."""
+        read = self._read[table]
+        due = [term for term in terms if term not in read]
+        for term, listed in zip(due, search.postings(self._sql, table, due, COMMON), strict=True):
+            read[term] = np.fromstring(listed, np.int64, sep=",") if listed else _NONE
+        return read
+
+
 class Postings:
     """For each term, how many chunks hold it and which. `sealed` are those in no index on disk."""
 
     def __init__(
         self,
-        sql: Sql,
-        tables: Sequence[str],
+        words: WordIndexes,
         terms: Iterable[str],
         roots: Mapping[str, str],
         sealed: Mapping[str, Keys],
@@ -50,17 +66,18 @@ class Postings:
         self.holders: dict[str, float] = {}
         self.common: set[str] = set()
         self._keys: dict[str, list[Keys]] = {}
-        self._by_table: dict[str, dict[str, Keys]] = {table: {} for table in tables}
-        forms = {term: [term] for term in terms}
+        self._by_table: dict[str, dict[str, Keys]] = {table: {} for table in words.tables}
+        forms: dict[str, Spellings] = {term: (term,) for term in terms}
         for root, term in roots.items():
-            forms[term].append(root)
+            forms[term] += (root,)
+        found = {table: words.holders(table, forms.values()) for table in words.tables}
         for term, spellings in forms.items():
             hidden = [sealed[each] for each in spellings if each in sealed]
             self._keys[term] = [np.unique(np.concatenate(hidden))] if hidden else []
             self.holders[term] = sum(map(len, self._keys[term]))
-            for table in tables:
-                if listed := search.postings(sql, table, spellings, COMMON):
-                    self._add(term, np.fromstring(listed, np.int64, sep=","), table)
+            for table, holders in found.items():
+                if len(keys := holders[spellings]):
+                    self._add(term, keys, table)
 
     def _add(self, term: str, keys: Keys, table: str) -> None:
         self._keys[term].append(keys)

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from vecmem.core.records import Place
 from vecmem.recall import scoring
-from vecmem.recall.keywords import Floats, Keys, Postings
+from vecmem.recall.keywords import Floats, Keys, Postings, WordIndexes
 from vecmem.recall.query import Query
 from vecmem.recall.resident import Resident
-from vecmem.store import chunks, nearest, search
+from vecmem.store import chunks, nearest, search, vectors
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.store.search import Found
@@ -27,8 +26,7 @@ if TYPE_CHECKING:
 _SAMPLE = 200  # cosines that stand for a hot index too large to be held in memory
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """What every query of one request is looked up in."""
 
     sql: Sql
@@ -37,41 +35,58 @@ class View:
     sealed: SealedIndex | None
     resident: Resident | None
     archived_turns: bool  # whether they take part
+    words: WordIndexes
 
 
-def _word_indexes(view: View) -> tuple[list[str], int]:
-    """The keyword indexes that have anything in them, and how many chunks they hold."""
-    sql = view.sql
-    every, notes = chunks.count(sql), chunks.count_of_notes(sql)
-    archived = chunks.any_in(sql, Place.ARCHIVED)
-    tables = [chunks.NOTE_WORDS] if notes else []
-    if notes < every:
+def _word_indexes(sql: Sql, archived_turns: bool) -> WordIndexes:
+    """Those that may hold anything. Counting a whole table is quick, and counting a part is not."""
+    tables = [chunks.NOTE_WORDS] if chunks.any_of_notes(sql, *Place) else []
+    if turns := search.has_turns(sql):
         tables.append(chunks.LIVE_WORDS)
-        if archived and view.archived_turns:
-            tables.append(chunks.ARCHIVED_WORDS)
-        elif archived:
-            live = chunks.count(sql, Place.HOT, Place.PENDING)
-            return tables, live + chunks.count_of_notes(sql, Place.ARCHIVED)
-    return tables, every
+    if not (turns and chunks.any_in(sql, Place.ARCHIVED)):
+        return WordIndexes(sql, tables, chunks.count(sql))
+    if archived_turns:
+        return WordIndexes(sql, [*tables, chunks.ARCHIVED_WORDS], chunks.count(sql))
+    live = vectors.count(sql) + chunks.count(sql, Place.PENDING)
+    return WordIndexes(sql, tables, live + chunks.about_how_many_of_notes(sql, Place.ARCHIVED))
+
+
+def view_of(
+    sql: Sql,
+    scope: Scope,
+    model: ModelInfo | None,
+    sealed: SealedIndex | None,
+    resident: Resident | None,
+    archived_turns: bool,
+) -> View:
+    words = _word_indexes(sql, archived_turns)
+    return View(sql, scope, model, sealed, resident, archived_turns, words)
 
 
 class Lookup:
-    def __init__(self, view: View, query: Query, vector: bytes | None) -> None:
-        self.view, self.query, self.vector = view, query, vector
-        self.archive: Cosines | None = None  # once it is set, archived chunks rank as if hot
-        sealed, resident = view.sealed, view.resident
-        self._sealed_cosines = sealed.cosines(vector) if sealed and vector else None
-        self._hot_cosines = resident.cosines(vector) if resident and vector else None
+    """It goes by the query's words alone, until it is given a vector."""
 
-        self.tables, self.size = _word_indexes(view)
-        self.postings = Postings(
-            view.sql, self.tables, query.weights, query.roots, sealed.holders if sealed else {}
-        )
+    def __init__(self, view: View, query: Query) -> None:
+        self.view, self.query = view, query
+        self.vector: bytes | None = None
+        self.archive: Cosines | None = None  # once it is set, archived chunks rank as if hot
+        self._sealed_cosines: Floats | None = None
+        self._hot_cosines: Floats | None = None
+
+        self.tables, self.size = view.words.tables, view.words.size
+        hidden = view.sealed.holders if view.sealed else {}
+        self.postings = Postings(view.words, query.weights, query.roots, hidden)
         self.keywords = scoring.weigh(query, self.postings.holders, self.size)
         # A speaker's name counts for notes but not for turns, and either may be wanted.
         names = {name: self.keywords.for_notes.get(name, 0) / 4 for name in query.names}
         self.shares = self.postings.shares(self.keywords.for_turns | names)
         self.by_words = self.shares.ranked()
+
+    def give(self, vector: bytes) -> None:
+        sealed, resident = self.view.sealed, self.view.resident
+        self.vector = vector
+        self._sealed_cosines = sealed.cosines(vector) if sealed else None
+        self._hot_cosines = resident.cosines(vector) if resident else None
 
     def similarity(self, cosine: float) -> float:
         return self.view.model.similarity(cosine) if self.view.model else cosine
@@ -79,7 +94,8 @@ class Lookup:
     def completed(self, found: Iterable[Found]) -> Iterator[Found]:
         """Ready to be scored: another form of a query's word stands as that word."""
         for chunk in self._filled(found):
-            yield chunk._replace(terms=as_asked(chunk.terms, self.query.roots))
+            terms = as_asked(chunk.terms, self.query.roots)
+            yield chunk if terms is chunk.terms else chunk._replace(terms=terms)
 
     def _filled(self, found: Iterable[Found]) -> Iterator[Found]:
         """With what SQL does not know of a sealed or an archived chunk."""
@@ -105,7 +121,7 @@ class Lookup:
         sql, scope = self.view.sql, self.view.scope
         if self.first_in_scope(self.postings.in_table(chunks.ARCHIVED_WORDS), 1, scope):
             return True
-        if not chunks.count_of_notes(sql, Place.ARCHIVED):
+        if not chunks.any_of_notes(sql, Place.ARCHIVED):
             return False
         return search.archived_note_holds(sql, self.keywords.for_notes, scope)
 

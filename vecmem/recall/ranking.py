@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
@@ -15,7 +14,7 @@ from vecmem.core.records import Place, Privacy
 from vecmem.embedding import pending
 from vecmem.recall import evidence, relevance
 from vecmem.recall.gather import Candidates, Effort
-from vecmem.recall.lookup import Lookup, View
+from vecmem.recall.lookup import Lookup, view_of
 from vecmem.recall.query import Query, literal_query, read_query, requests_in, within_bounds
 from vecmem.recall.resident import resident
 from vecmem.recall.scoring import Match, Scored
@@ -24,6 +23,7 @@ from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.workspace.model import Model, is_active
 from vecmem.workspace.workspace import Workspace, keyword_only
+from vecmem_models.errands import Errand
 
 if TYPE_CHECKING:
     from vecmem.embedding.sealed import SealedIndex
@@ -59,6 +59,27 @@ class Statement:
 
     text: str
     vector: bytes | None
+
+
+class _Embedding:
+    """The first query is embedded on another core, while the words of all are looked up."""
+
+    def __init__(self, model: Model, queries: Sequence[Query], as_query: bool) -> None:
+        self._model, self._as_query = model, as_query
+        self._first, self._others = Errand(self._embed, queries[0]), queries[1:]
+
+    def _embed(self, query: Query) -> bytes:
+        """One at a time: the int8 model's vectors depend a little on their batch."""
+        return self._model.embed([query.text], query=self._as_query)[0]
+
+    def vectors(self, notices: list[str]) -> list[bytes]:
+        """One for each query; or none, and a notice."""
+        try:
+            others = [self._embed(query) for query in self._others]
+            return [self._first.result(), *others]
+        except VecmemError as error:
+            notices.append(keyword_only(error))
+            return []
 
 
 def ready_model(
@@ -167,27 +188,22 @@ def rank(
         from vecmem.embedding.sealed import sealed_index
 
         sealed = sealed_index(sql, workspace, private=Privacy.P0 in scope.levels)
-    vectors: list[bytes] = []
+    known = None
     if isinstance(asked, Statement):
         queries = [literal_query(asked.text, multilingual)]
         # Of a passage in mixed scripts only the readable words are looked for: another vector.
         whole = queries[0].text.split() == normalize("NFC", asked.text).split()
-        vectors = [asked.vector] if model and asked.vector and whole else []
+        known = asked.vector if whole else None
     else:
         queries = _queries(sql, asked, scope, sealed, multilingual, now)
-    try:
-        if model and not vectors:
-            # One at a time: the int8 model's vectors depend a little on their batch.
-            as_query = isinstance(asked, str)
-            vectors = [model.embed([query.text], query=as_query)[0] for query in queries]
-    except VecmemError as error:
-        notices.append(keyword_only(error))
+    embedding = model and not known and _Embedding(model, queries, isinstance(asked, str))
     info = model.info if model else None
-    hot = resident(sql, workspace, info.dimensions) if info and vectors else None
-    view = View(
-        sql, scope, info, sealed, hot, archived_turns=archive is not Archive.NOTES_BY_KEYWORD
-    )
-    lookups = [Lookup(view, query, vector) for query, vector in zip_longest(queries, vectors)]
+    hot = resident(sql, workspace, info.dimensions) if info else None
+    view = view_of(sql, scope, info, sealed, hot, archive is not Archive.NOTES_BY_KEYWORD)
+    lookups = [Lookup(view, query) for query in queries]
+    vectors = embedding.vectors(notices) if embedding else [known] if model and known else []
+    for lookup, vector in zip(lookups, vectors, strict=False):
+        lookup.give(vector)
 
     order, scanned = None, False
     if vectors and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED):

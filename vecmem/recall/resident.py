@@ -81,7 +81,7 @@ class Resident:
 
 def resident(sql: Sql, workspace: Workspace, dimensions: int) -> Resident | None:
     """None if the hot index is too large. Within one edition vectors are only ever added."""
-    count, edition = vectors.count(sql, UP_TO + 1), meta.get(sql, meta.HOT_EDITION)
+    count, edition = vectors.count(sql), meta.get(sql, meta.HOT_EDITION)
     known: Resident | None = workspace.db.resident
     if count > UP_TO:
         known = None

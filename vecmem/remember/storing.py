@@ -113,7 +113,13 @@ def _write(
     return writer.create(plan.record, project, identity=identity, forgotten_at=forgotten_at)
 
 
-def _finish(workspace: Workspace, row: Row, notices: list[str], progress: Progress | None) -> bool:
+def _finish(
+    workspace: Workspace,
+    row: Row,
+    notices: list[str],
+    progress: Progress | None,
+    begun: pending.HeadStart | None = None,
+) -> bool:
     """What follows the commit, and can wait if it fails. True if the memory has its vectors."""
     model = None
     if row.privacy in SEALED:
@@ -121,6 +127,8 @@ def _finish(workspace: Workspace, row: Row, notices: list[str], progress: Progre
 
         try_to_scrub(workspace, notices)
     try:
+        if begun:
+            begun.finish(workspace)
         revive(workspace, [row.key])
         if model := workspace.model(notices):
             pending.embed_memories(workspace, model, [row.key], progress)
@@ -227,7 +235,12 @@ def store(
         name = record.project
         if name is CURRENT:
             name = projects.current_name(sql, workspace.folder)
-    embedded = bool(row and not dry_run and _finish(workspace, row, notices, progress))
+        begun = (
+            pending.HeadStart(sql, workspace.models.loaded, row.key)
+            if row and not dry_run
+            else None
+        )
+    embedded = bool(row and begun and _finish(workspace, row, notices, progress, begun))
 
     if plan.old and row:
         notices += _left_in_plain(workspace, plan.old, row)

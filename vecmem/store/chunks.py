@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vecmem.core.records import Place, Role
 from vecmem.store import meta, schema, vectors
-from vecmem.store.database import Sql, column, keys_json, one, rows
+from vecmem.store.database import Sql, about_how_many, column, keys_json, one, rows
 
 NOTE_WORDS, LIVE_WORDS, ARCHIVED_WORDS = "note_words", "live_words", "archived_words"
 _LEARNING = "place = 'pending' AND role IN ('learnt', 'unhelpful')"
@@ -64,10 +64,17 @@ def count(sql: Sql, *places: Place) -> int:
     return int(one(sql, f"SELECT count(*) FROM chunks {where}", tuple(map(str, places))))
 
 
-def count_of_notes(sql: Sql, *places: Place) -> int:
-    among = f"AND place IN ({', '.join('?' * len(places))})" if places else ""
-    query = f"SELECT count(*) FROM chunks INDEXED BY chunks_of_notes WHERE role != 'turn' {among}"
-    return int(one(sql, query, tuple(map(str, places))))
+def about_how_many_of_notes(sql: Sql, place: Place) -> int:
+    query = (
+        """SELECT key FROM chunks INDEXED BY chunks_of_notes WHERE role != 'turn' AND place = ?"""
+    )
+    return about_how_many(sql, query, (str(place),))
+
+
+def any_of_notes(sql: Sql, *places: Place) -> bool:
+    query = f"""SELECT 1 FROM chunks INDEXED BY chunks_of_notes
+        WHERE role != 'turn' AND place IN ({", ".join("?" * len(places))}) LIMIT 1"""
+    return bool(one(sql, query, tuple(map(str, places))))
 
 
 def any_in(sql: Sql, *places: Place) -> bool:
@@ -193,3 +200,10 @@ def rebuild_words(sql: Sql) -> None:
     for part in WORD_INDEXES:
         sql.execute(f"DROP TABLE IF EXISTS {part}_words; {schema.words_table(part)}")
         sql.execute(f"INSERT INTO {part}_words ({part}_words) VALUES ('rebuild')")
+        sql.execute(schema.few_segments(part))
+
+
+def merge_words(sql: Sql) -> None:
+    """Make each index of live words one segment, which halves the time of a search by keyword."""
+    for table in (NOTE_WORDS, LIVE_WORDS):
+        sql.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")

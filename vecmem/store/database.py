@@ -21,6 +21,7 @@ from vecmem.store.unwritable import Reader
 Sql = apsw.Connection
 
 SHORT_WAIT = 0.4  # seconds; for writes that an answer can do without
+_COUNTED, _WAYS = 5_000, ("DESC", "ASC")
 _SUFFIXES = ("", "-wal", "-shm")
 
 
@@ -41,6 +42,15 @@ def rows(sql: Sql, query: str, parameters: Any = ()) -> list[Any]:
 
 def column(sql: Sql, query: str, parameters: Any = ()) -> list[Any]:
     return [row[0] for row in sql.execute(query, parameters)]
+
+
+def about_how_many(sql: Sql, keys: str, parameters: Any = ()) -> int:
+    """The rows of a query for `key`. Past some thousands, older keys are taken to be as dense."""
+    newest = f"{keys} ORDER BY key DESC LIMIT 1 OFFSET "
+    if (last := one(sql, f"{newest}{_COUNTED}", parameters)) is None:
+        return int(one(sql, f"SELECT count(*) FROM ({keys})", parameters))
+    top, bottom = (one(sql, f"{keys} ORDER BY key {way} LIMIT 1", parameters) for way in _WAYS)
+    return int(_COUNTED * (top - bottom) / (top - last)) + 1
 
 
 def file_bytes(sql: Sql) -> int:

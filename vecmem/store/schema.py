@@ -18,6 +18,11 @@ def words_table(part: str) -> str:
     )
 
 
+def few_segments(part: str) -> str:
+    """Each term is looked for in each segment, so two of a size are merged at once, not sixteen."""
+    return f"INSERT INTO {part}_words ({part}_words, rank) VALUES ('crisismerge', 2)"
+
+
 _VERSION_1 = f"""
 CREATE TABLE meta (name TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
 
@@ -349,7 +354,12 @@ CREATE TABLE changes (
 """
 
 
-_VERSION_3 = """
+_VERSION_3 = f"""
+{few_segments("note")};
+{few_segments("live")};
+{few_segments("archived")};
+CREATE INDEX vectors_to_count ON vectors (chunk);  -- the table's own pages hold five rows each
+
 ALTER TABLE supersessions ADD took_pin INTEGER NOT NULL DEFAULT 0;  -- `new` was pinned by it
 
 ALTER TABLE batches ADD reach TEXT;  -- what an import watched and read, as JSON: see `Reach`

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vecmem.store import memories
-from vecmem.store.database import Sql, column, keys_json, one, rows
+from vecmem.store import memories, projects
+from vecmem.store.database import Sql, about_how_many, column, keys_json, one, rows
 from vecmem.store.scope import Scope
 
 MAX_SPEAKERS = 500
@@ -68,11 +69,16 @@ def wholes(sql: Sql, keys: Iterable[int], scope: Scope, vector: bytes | None) ->
     return _found(sql, "c.memory", scope, vector, keys)
 
 
-def postings(sql: Sql, table: str, terms: list[str], limit: int) -> str:
-    """The newest chunks that hold any term, as one string: a row each would cost ten times more."""
-    query = f"""SELECT group_concat(rowid) FROM
-        (SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY rowid DESC LIMIT ?)"""
-    return one(sql, query, (" OR ".join(map(_quoted, terms)), limit)) or ""
+def postings(sql: Sql, table: str, terms: Iterable[Iterable[str]], limit: int) -> list[str | None]:
+    """For each term, the newest chunks that hold any of its spellings.
+
+    They come as one string, since a row for each would cost ten times more.
+    """
+    query = f"""SELECT (SELECT group_concat(rowid) FROM
+        (SELECT rowid FROM {table} WHERE {table} MATCH j.value ORDER BY rowid DESC LIMIT {limit:d}))
+        FROM json_each(?) j"""
+    wanted = [" OR ".join(map(_quoted, spellings)) for spellings in terms]
+    return column(sql, query, (json.dumps(wanted),)) if wanted else []
 
 
 def holding(sql: Sql, table: str, term: str, scope: Scope, limit: int) -> list[int]:
@@ -134,9 +140,12 @@ def _of_projects(scope: Scope) -> str:
 
 
 def count_notes(sql: Sql, scope: Scope) -> int:
-    """Those of the scope's projects, whatever its filters."""
-    query = "SELECT count(*) FROM memories INDEXED BY memories_notes WHERE thread IS NULL"
-    return int(one(sql, f"{query} AND {_of_projects(scope)}"))
+    """About how many the scope's projects have, whatever its filters."""
+    query = (
+        "SELECT key FROM memories INDEXED BY memories_notes WHERE thread IS NULL AND project = ?"
+    )
+    seen = projects.names(sql) if scope.projects is None else scope.projects
+    return sum(about_how_many(sql, query, (project,)) for project in seen)
 
 
 def notes_of(sql: Sql, chunks: Iterable[int], scope: Scope) -> dict[int, int]:
@@ -165,6 +174,11 @@ def note_facts(sql: Sql, notes: Iterable[int]) -> list[NoteFacts]:
 def has_notes(sql: Sql, scope: Scope) -> bool:
     query = "SELECT 1 FROM memories INDEXED BY memories_notes WHERE thread IS NULL"
     return bool(one(sql, f"{query} AND {_of_projects(scope)} LIMIT 1"))
+
+
+def has_turns(sql: Sql) -> bool:
+    query = "SELECT 1 FROM memories INDEXED BY memories_by_thread WHERE thread IS NOT NULL LIMIT 1"
+    return bool(one(sql, query))
 
 
 def newest(sql: Sql, scope: Scope, count: int, vector: bytes | None) -> list[Found]:

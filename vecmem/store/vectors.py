@@ -57,9 +57,8 @@ def remove(sql: Sql, chunks: Sequence[int]) -> None:
         meta.new_hot_edition(sql)
 
 
-def count(sql: Sql, limit: int) -> int:
-    query = "SELECT count(*) FROM (SELECT 1 FROM chunks WHERE place = 'hot' LIMIT ?)"
-    return int(one(sql, query, (limit,)))
+def count(sql: Sql) -> int:
+    return int(one(sql, "SELECT count(*) FROM vectors"))
 
 
 def fetch(sql: Sql, chunks: Iterable[int]) -> dict[int, bytes]:

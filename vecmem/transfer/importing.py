@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from vecmem.formats.items import Bookmark, Item, Marker, NoNotes, NoteFile, Unwa
 from vecmem.memories import masking
 from vecmem.memories import writer as writing
 from vecmem.memories.journal import Action, Journal, Reach
-from vecmem.store import batches, bookmarks, curating, links, memories, tombstones, watches
+from vecmem.store import batches, bookmarks, chunks, curating, links, memories, tombstones, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -35,6 +36,7 @@ from vecmem.workspace.workspace import Workspace
 # Small enough that other writers never wait long for the lock.
 BATCH_RECORDS, BATCH_CHARACTERS = 500, 1_000_000
 MAX_ERRORS, PREVIEW = 10_000, 10
+_MANY = 100  # memories; fewer leave the keyword indexes quick enough
 
 
 class Problem(NamedTuple):
@@ -303,6 +305,14 @@ def _brings_vectors(portion: list[Item]) -> bool:
     return any(isinstance(item.content, Record) and item.content.vectors for item in portion)
 
 
+def _tidy_words(workspace: Workspace, created: int) -> None:
+    """It rewrites the indexes, so only an import that made much of them pays for it."""
+    if created >= _MANY:
+        with suppress(VecmemError), workspace.db.write(short_wait=True, durable=False) as sql:
+            if 4 * created >= chunks.count(sql):
+                chunks.merge_words(sql)
+
+
 def import_items(
     workspace: Workspace,
     items: Iterable[Item],
@@ -329,6 +339,7 @@ def import_items(
         if run.updated:
             revive(workspace, run.updated)
             try_to_scrub(workspace, run.notices)
+        _tidy_words(workspace, run.counts["created"])
         if embed:
             pending.embed_pending(workspace, run.notices, progress)
         if run.sources:

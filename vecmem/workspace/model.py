@@ -153,6 +153,11 @@ class ModelSlot:
                 self._loaded = self._load(db, stored, download and self._download)
             return self._loaded
 
+    @property
+    def loaded(self) -> Model | None:
+        """The one that was last used, which another process may have replaced since."""
+        return self._loaded
+
     def wanted(self, stored: ModelInfo | None) -> str:
         """The name of the model to load: the one asked for, else the store's, else the default."""
         from vecmem_models.locate import canonical
