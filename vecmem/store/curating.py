@@ -1,4 +1,4 @@
-"""The writes that changes to many memories, and their undoing, need beyond those of one memory."""
+"""What changes to many memories, and their undoing, need beyond that of one memory."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from vecmem.store import meta
 from vecmem.store.database import Sql, column, keys_json, rows
+from vecmem.store.scope import Scope
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -102,3 +103,10 @@ def unwatch(sql: Sql, root: str, project: int) -> None:
 
 def has_project(sql: Sql, key: int) -> bool:
     return bool(rows(sql, "SELECT 1 FROM projects WHERE key = ?", (key,)))
+
+
+def sources(sql: Sql, scope: Scope) -> dict[str, int]:
+    where, values = scope.where()
+    query = f"""SELECT m.source, count(*) FROM memories m
+        WHERE m.source IS NOT NULL AND {where} GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return dict(rows(sql, query, values))
