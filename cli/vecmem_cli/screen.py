@@ -7,7 +7,8 @@ and invisible characters. What reads a pipe may be an agent, so there it is also
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from vecmem.text.defusing import defused, without_invisible
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 Part = str | tuple[str, str]  # text, or text and its style
 MAX_WIDTH = 110
+_LEAD = r" *(?:(?:[-*+>]|\d{1,3}[.)]) +)?"  # a line's indent, and its bullet or number
 
 
 def console(stream: TextIO) -> Console:
@@ -48,6 +50,21 @@ def styled(*parts: Part) -> Text:
     return Text.assemble(*((without_invisible(printable(text)), style) for text, style in pairs))
 
 
+def _hanging(console: Console, line: Text, width: int) -> Iterator[Text]:
+    """An item of a list, or an indented line, goes on under its own first word."""
+    line.expand_tabs(8)
+    lead = re.match(_LEAD, line.plain)
+    hang = lead.end() if lead and lead.end() <= width // 2 else 0
+    for number, wrapped in enumerate(line[hang:].wrap(console, width - hang)):
+        yield (styled(" " * hang) if number else line[:hang]) + wrapped
+
+
+def _print(console: Console, line: Text, indent: int) -> None:
+    line.rstrip()
+    line.pad_left(indent)
+    console.print(line, soft_wrap=True)
+
+
 class Screen:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -63,23 +80,27 @@ class Screen:
         return self._console.width if self._console else 80
 
     def line(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
-        """One line, whatever an id, a tag or a path in it holds. Only a terminal wraps it."""
-        self.text(*map(_unbroken, parts), indent=indent, hang=hang)
+        """One line, whatever an id, a tag or a path in it holds.
 
-    def text(self, *parts: Part, indent: int = 0, hang: int = 0) -> None:
-        """With its own line breaks. Lines after the first stand `hang` columns further in."""
+        Only a terminal wraps it, and then the rest stands `hang` columns further in.
+        """
+        parts = tuple(map(_unbroken, parts))
+        if self._console is None:
+            self.text(*parts, indent=indent)
+            return
+        room = max(self.width - indent - hang, 10)
+        for number, wrapped in enumerate(styled(*parts).wrap(self._console, room)):
+            _print(self._console, wrapped, indent + (hang if number else 0))
+
+    def text(self, *parts: Part, indent: int = 0) -> None:
+        """With its own line breaks."""
         if self._console is None:
             margin = " " * indent
-            print(
-                margin + _plain(*parts).replace("\n", f"\n{margin}{' ' * hang}"), file=self._stream
-            )
+            print(margin + _plain(*parts).replace("\n", f"\n{margin}"), file=self._stream)
             return
-        for number, wrapped in enumerate(
-            styled(*parts).wrap(self._console, max(self.width - indent - hang, 10))
-        ):
-            wrapped.rstrip()
-            wrapped.pad_left(indent + (hang if number else 0))
-            self._console.print(wrapped, soft_wrap=True)
+        for line in styled(*parts).split(allow_blank=True):
+            for wrapped in _hanging(self._console, line, max(self.width - indent, 10)):
+                _print(self._console, wrapped, indent)
 
     def clipped(self, *parts: Part, indent: int = 0) -> None:
         """One line, which a terminal cuts at its edge."""

@@ -235,6 +235,35 @@ async def test_conflicts_and_repeats_stand_side_by_side_and_are_settled(memory):
 
 
 @piloted
+async def test_every_source_can_be_chosen_and_not_only_those_in_sight(memory):
+    files = ["docs/a.md", "docs/b.md", "docs/deep/c.md"]
+    sources = ["codex", *(str(memory.cwd / file) for file in files), *["new"] * 60]
+    records = ({"id": n, "text": f"Note {n}.", "source": each} for n, each in enumerate(sources))
+    memory.import_records(records, embed=False)
+    async with browsing(memory) as user:
+        await user.press("S")
+        for option in ("new (60)", " docs/ (3)", "codex (1)", " docs/deep/c.md (1)"):
+            assert option in user.screen
+        await user.type("docs")
+        await user.press("enter")
+        assert user.listed == ["3", "2", "1"]
+
+
+@piloted
+async def test_the_list_scrolls_by_whole_rows_and_names_only_other_projects(memory):
+    memory.link_project("shop")
+    memory.store("A global one.", "everywhere", project=None)
+    memory.import_records(({"id": n, "text": f"Note {n}."} for n in range(11)), embed=False)
+    async with browsing(memory) as user:
+        await user.press("G")
+        rows = [line[:36] for line in user.screen.splitlines()[3:]]
+    assert "Note 7." in rows[0]
+    assert "▌ A global one." in rows[16]
+    assert "global" in rows[17]
+    assert "shop" not in "".join(rows)
+
+
+@piloted
 async def test_stored_text_stays_text_in_every_view_and_dialog(memory):
     named = {"project": "[/p]\x1b[2J", "source": HOSTILE, "tags": ["[/t]"], "pinned": True}
     records = [named | {"id": f"[/{n}]", "text": HOSTILE + "." * n} for n in range(2)]

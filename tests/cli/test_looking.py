@@ -1,6 +1,10 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.conftest import ids
+from tests.terminal import on_terminal, unstyled
 from vecmem import Vecmem, VecmemError
 
 RUNBOOK = """# Releasing
@@ -132,3 +136,31 @@ def test_a_monitor_notices_each_write_and_a_restore(memory, home, tmp_path):
         assert not monitor.changed()
         other.restore(backup.path, force=True)
         assert monitor.changed()
+
+
+def test_the_items_of_a_list_do_not_run_together_in_a_gist(memory, cli):
+    memory.store("# Style\n\nRules:\n- Be brief\n- Name the cause.\n- Give a hint", "style")
+    assert "Style — Rules: Be brief; Name the cause. Give a hint" in cli("list").out
+
+
+def test_a_wrapped_item_goes_on_under_its_own_first_word(memory):
+    memory.store(f"Steps:\n\n- {'one ' * 25}\n  12. {'two ' * 25}\n{'six ' * 25}", "steps")
+    lines = unstyled(on_terminal("show", "steps")).splitlines()
+    starts = [re.match(r".*?\b(one|two|six)", line) for line in lines]
+    assert [start[0] for start in starts if start] == [
+        "  - one",
+        "    one",
+        "    12. two",
+        "        two",
+        "  six",
+        "  six",
+    ]
+
+
+def test_a_person_sees_paths_as_they_are_typed_and_a_pipe_whole_ones(cli):
+    Path("wiki").mkdir()
+    for name in ("a", "b"):
+        Path(f"wiki/{name}.md").write_text(f"Note {name} has a few words.")
+    assert "  wiki/a.md" in unstyled(on_terminal("import", "wiki", "--no-embed"))
+    assert "2 files in wiki" in unstyled(on_terminal("undo", "--list"))
+    assert f"2 files in {Path.cwd() / 'wiki'}" in cli("undo", "--list").out

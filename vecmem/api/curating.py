@@ -6,7 +6,7 @@ With `expect`, nothing is changed unless just that many memories would be.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from vecmem.api.base import Base
 from vecmem.core.records import CURRENT
@@ -92,6 +92,16 @@ class Curating(Base):
         from vecmem.curation.changing import move
 
         return move(self._workspace, _request(which, selectors, dry_run, expect), to)
+
+    def sources(self, *, forgotten: bool = False, **filters: Any) -> dict[str, int]:
+        """How many memories each source has, the largest first. It takes `recall`'s filters.
+
+        An encrypted memory is not counted, since its source is encrypted too.
+        """
+        from vecmem.curation.sources import sources
+        from vecmem.workspace.filters import Filters
+
+        return sources(self._workspace, Filters(**filters), forgotten)
 
     def undo(
         self, batch: int | None = None, *, dry_run: bool = False, private: bool = False

@@ -11,7 +11,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.widgets import Static
 
-from vecmem.core.records import CURRENT
 from vecmem.text.safe import one_line
 from vecmem_cli.browse import keys
 from vecmem_cli.browse.jobs import attempt
@@ -72,7 +71,7 @@ class Browser(Session):
     ) -> None:
         """`first` is the first view's listing, if that is already being fetched."""
         super().__init__(memory, where, private)
-        self._monitor, self._here = monitor, memory.project_name()
+        self._monitor = monitor
         self.view: View[Any] = Memories(words, filters or {}, first)
         self._views = {"Memories": self.view}
         self._body, self._place = Container(self.view), Static(id="place")
@@ -95,9 +94,7 @@ class Browser(Session):
     def _frame(self) -> None:
         for tab in self._tabs:
             tab.set_class(tab.name == self.view.TITLE, "current")
-        project = self.where.get("project", CURRENT)
-        name = (self._here if project is CURRENT else project) or "global"
-        self._place.update(styled("all" if self.where.get("all_projects") else one_line(name)))
+        self._place.update(styled(one_line(self.place or "all")))
         self._footer.update(keys.footer(self.view.BINDINGS, self.BINDINGS, self.size.width))
 
     def follow(self) -> None:
@@ -136,7 +133,7 @@ class Browser(Session):
     @work
     async def action_project(self) -> None:
         options: list[tuple[str, dict[str, Any]]] = [
-            *([(f"here: {self._here} and global", {})] if self._here else []),
+            *([(f"here: {self.here} and global", {})] if self.here else []),
             ("all projects", {"all_projects": True}),
             ("global", {"project": None}),
             *((name, {"project": name}) for name in self.projects()),

@@ -16,6 +16,7 @@ from vecmem.text.safe import one_line
 from vecmem_cli.screen import styled
 
 _LISTED = 8
+_MOST_OPTIONS = 100  # typing finds the others
 
 
 class Confirm(ModalScreen[bool]):
@@ -66,6 +67,7 @@ class Choose(ModalScreen[tuple[Any] | None]):
         words = self.query_one(Input).value.strip()
         found = [each for each in self._options if words.casefold() in each[0].casefold()]
         found.sort(key=lambda each: not each[0].casefold().startswith(words.casefold()))
+        del found[_MOST_OPTIONS:]
         if words and self._typed and all(words != value for _, value in found):
             found.append((f"{words} ({self._typed})", words))
         return found

@@ -46,7 +46,7 @@ class Conversations(View["Thread"]):
 
     def lines(self, item: Thread) -> tuple[Sequence[Part], Sequence[Part]]:
         when = age(item.ended_at).removesuffix(" ago")
-        facts = [when, counted(item.turns, "turn"), item.project or "global", item.source]
+        facts = [when, counted(item.turns, "turn"), *self.elsewhere(item.project), item.source]
         return [one_line(item.title)], dotted([(one_line(f), "dim") for f in facts if f])
 
     def drawing(self, item: Thread) -> Drawing:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -22,7 +23,7 @@ from vecmem_cli.browse.widgets import Drawing
 from vecmem_cli.screen import Part
 from vecmem_cli.views.gists import title_of
 from vecmem_cli.views.memories import marks
-from vecmem_cli.views.words import TIER_STYLES, age, counted, dotted, place
+from vecmem_cli.views.words import TIER_STYLES, age, counted, dotted, place, short_paths
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -36,6 +37,19 @@ _MOST_HITS = 1_000
 
 def _named(chosen: Sequence[Memory]) -> str:
     return one_line(chosen[0].id) if len(chosen) == 1 else counted(len(chosen), "memory")
+
+
+def _folders_of(sources: dict[str, int]) -> dict[str, int]:
+    """The folders that have several files, each with the memories of all that is under it."""
+    files = {source: size for source, size in sources.items() if os.path.isabs(source)}
+    sizes = {
+        folder: 0 for folder, count in Counter(map(os.path.dirname, files)).items() if count > 1
+    }
+    for path, size in files.items():
+        while path != (path := os.path.dirname(path)):
+            if path in sizes:
+                sizes[path] += size
+    return {os.path.join(folder, ""): size for folder, size in sizes.items()}
 
 
 class Memories(View["Memory"]):
@@ -77,7 +91,7 @@ class Memories(View["Memory"]):
             self.pages,
         )
         shown = [
-            f"{name} {one_line(value)}" if value is not True else name
+            f"{name} {one_line(self._short(value))}" if value is not True else name
             for name, value in self.filters.items()
         ]
 
@@ -115,7 +129,7 @@ class Memories(View["Memory"]):
             ),
             (age(item.created_at).removesuffix(" ago"), "dim"),
             (item.tier.partition("_")[0], f"dim {TIER_STYLES[item.tier]}"),
-            (one_line(item.project or "global"), "dim"),
+            *((fact, "dim") for fact in self.elsewhere(item.project)),
             (one_line(item.id), "dim"),
         ]
         title = title_of(item)
@@ -173,10 +187,18 @@ class Memories(View["Memory"]):
             self.reload(from_top=True)
         super().action_back()
 
-    def _sources(self) -> list[str]:
-        """Those in the list, and the folders that they are in."""
-        own = {each.source for each in self.rows.items if each.source}
-        return sorted({*own, *filter(None, map(os.path.dirname, own))})
+    def _sources(self) -> list[tuple[str, str]]:
+        """Each with its size, among the folders that hold several of them, the largest first."""
+        given = self.browser.where | {"forgotten": "forgotten" in self.filters}
+        found = attempt(partial(self.memory.sources, **given))
+        if isinstance(found, VecmemError):
+            return []
+        found |= _folders_of(found)
+        ranked = sorted(found, key=lambda source: -found[source])
+        return [(f"{self._short(source)} ({found[source]:,})", source) for source in ranked]
+
+    def _short(self, source: str) -> str:
+        return short_paths(source, self.memory.cwd) or "this folder"
 
     @work
     async def action_filter(self, name: str = "") -> None:
@@ -190,8 +212,9 @@ class Memories(View["Memory"]):
         if name == "forgotten":
             chosen = (name not in self.filters,)
         elif name:
-            values = {"kind": [*Kind], "tier": [*Tier], "source": self._sources()}[name]
-            options = [(f"any {name}", None), *((value, value) for value in values)]
+            values: Iterable[str] = Kind if name == "kind" else Tier
+            named = self._sources() if name == "source" else [(value, value) for value in values]
+            options = [(f"any {name}", None), *named]
             typed = "a file, a folder or a label" if name == "source" else ""
             chosen = await self.browser.choose(f"Only this {name}", options, typed)
         if chosen:

@@ -45,9 +45,10 @@ def _facts(facts: Mapping[str, Part | None]) -> Table:
     return table
 
 
-def _identity(memory: Memory) -> Text:
+def _identity(memory: Memory, *, conflicts: bool = True) -> Text:
     facts = [(one_line(memory.id), "cyan"), (one_line(place(memory.project)), "dim")]
-    return styled(*dotted([*facts, *marks(memory)]))
+    shown = [mark for mark in marks(memory) if conflicts or not mark[0].startswith("conflicts")]
+    return styled(*dotted([*facts, *shown]))
 
 
 def _note(memory: Memory) -> Iterator[RenderableType]:
@@ -149,16 +150,20 @@ def unshared(text: str, other: str) -> list[tuple[int, int]]:
     ]
 
 
-def side(label: str, memory: Memory, spans: Sequence[tuple[int, int]]) -> Group:
-    """Plain text and no Markdown, so that the words which differ can be pointed out."""
-    text, at, parts = text_of(memory)[:LONGEST], 0, list[Part]()
+def side(label: str, memory: Memory, spans: Sequence[tuple[int, int]], at: int = 0) -> Group:
+    """Plain text and no Markdown, so that the words which differ can be pointed out.
+
+    It leaves out the text before `at`, and has the title in its place.
+    """
+    text = text_of(memory)[: at + LONGEST]
+    parts: list[Part] = [(f"{one_line(memory.title)}\n… ", "dim")] if at else []
     for start, stop in spans:
         parts += [text[at:start], (text[start:stop], "bold underline yellow")]
         at = stop
     facts = [age(memory.edited_at or memory.created_at), counted(memory.uses, "use")]
     return Group(
         styled(*dotted([(label, "bold"), *((fact, "dim") for fact in facts)])),
-        _identity(memory),
+        _identity(memory, conflicts=False),
         Text(),
         styled(*parts, text[at:]),
         Text(),

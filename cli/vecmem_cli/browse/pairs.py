@@ -23,12 +23,16 @@ from vecmem_cli.views.words import counted, dotted
 if TYPE_CHECKING:
     from vecmem import Conflict, Group, Memory
 
+_IN_SIGHT = 80  # characters; a claim that starts later may be below the edge of a small screen
 
-def _claimed(memory: Memory, claim: str, other: Memory, others_claim: str) -> list[tuple[int, int]]:
-    """What differs within the words that disagree."""
-    at = max(memory.text.find(claim), 0)
-    spans = pages.unshared(claim or memory.text, others_claim or other.text)
-    return [(at + start, at + stop) for start, stop in spans]
+
+def _side(label: str, memory: Memory, claim: str, others_claim: str, whole: bool) -> Stack:
+    """With what differs in the words that disagree. Unless it is `whole`, it starts at those."""
+    if claim not in memory.text:
+        claim = memory.text
+    at = memory.text.index(claim)
+    spans = [(at + start, at + stop) for start, stop in pages.unshared(claim, others_claim)]
+    return pages.side(label, memory, spans, 0 if whole or at < _IN_SIGHT else at)
 
 
 class Conflicts(View["Conflict"]):
@@ -63,10 +67,11 @@ class Conflicts(View["Conflict"]):
         return [title_of(item.newer)], dotted([state, (one_line(item.reason), "dim")])
 
     def drawing(self, item: Conflict) -> Drawing:
-        older, newer = (item.older, item.older_claim), (item.newer, item.newer_claim)
+        older, newer = item.older_claim or item.older.text, item.newer_claim or item.newer.text
+        whole = self.has_class("zoomed")
         return lambda width: pages.side_by_side(
-            pages.side("Older", item.older, _claimed(*older, *newer)),
-            pages.side("Newer", item.newer, _claimed(*newer, *older)),
+            _side("Older", item.older, older, newer, whole),
+            _side("Newer", item.newer, newer, older, whole),
         )
 
     async def _settle(
@@ -139,7 +144,7 @@ class Repeats(View["Group"]):
         return item.project, *item.ids
 
     def lines(self, item: Group) -> tuple[Sequence[Part], Sequence[Part]]:
-        facts = [counted(len(item.ids), "note"), item.project or "global", ", ".join(item.ids)]
+        facts = [counted(len(item.ids), "note"), *self.elsewhere(item.project), ", ".join(item.ids)]
         return [title_of(item.memories[0])], dotted([(one_line(f, 200), "dim") for f in facts])
 
     def _parted(self, group: Group) -> tuple[Memory, list[Memory]]:

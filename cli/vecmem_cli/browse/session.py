@@ -14,10 +14,11 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from vecmem.core.errors import VecmemError
+from vecmem.core.records import CURRENT
 from vecmem.text.safe import one_line
 from vecmem_cli.browse.jobs import attempt, in_thread
 from vecmem_cli.screen import Part, styled
-from vecmem_cli.views.words import age, counted
+from vecmem_cli.views.words import age, counted, short_paths
 
 if TYPE_CHECKING:
     from vecmem import Changed, Vecmem
@@ -33,10 +34,19 @@ class Session(App[None]):
         super().__init__(ansi_color=True)  # the terminal's own palette, light or dark
         self.theme, self.animation_level = "ansi-dark", "none"
         self.memory, self.where, self.private = memory, where, private
+        self.here = memory.project_name()
         self.message_line = Static(id="message")
         self._undos: list[tuple[str, Undo | None]] = []
         self._changing = asyncio.Lock()
         self._opening: Awaitable[None] | None = None
+
+    @property
+    def place(self) -> str | None:
+        """The name of the project that is shown. None if all are."""
+        if self.where.get("all_projects"):
+            return None
+        project = self.where.get("project", CURRENT)
+        return (self.here if project is CURRENT else project) or "global"
 
     def reload(self, *, from_top: bool = False) -> None:
         """Read the store again."""
@@ -140,7 +150,9 @@ class Session(App[None]):
             return None
         last = found[0]
         what = f"{last.action.replace('_', ' ')} of {counted(last.count, 'memory')}"
-        if not await self.confirm(f"Undo the {what}, {age(last.at)}?", [last.about]):
+        if not await self.confirm(
+            f"Undo the {what}, {age(last.at)}?", [short_paths(last.about, self.memory.cwd)]
+        ):
             return None
         return what, partial(self.memory.undo, last.batch, private=self.private)
 

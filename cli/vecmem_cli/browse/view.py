@@ -74,6 +74,11 @@ class View(Widget, Generic[Item]):
     def private(self) -> dict[str, Any]:
         return {"private": self.browser.private}
 
+    def elsewhere(self, project: str | None) -> list[str]:
+        """A row names its project only if the bar above does not."""
+        name = project or "global"
+        return [] if name == self.browser.place else [one_line(name)]
+
     def fetching(self) -> Callable[[], Found[Item]]:
         """The call that gets the items, which is made in another thread."""
         raise NotImplementedError

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -47,7 +47,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._lines, self._key = lines, key
         self.items: Sequence[Item] = ()
         self.marked: dict[Hashable, Item] = {}
-        self.cursor = 0
+        self.cursor = self._height = 0
 
     @property
     def current(self) -> Item | None:
@@ -59,13 +59,23 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         held = None if self.current is None else places.get(self._key(self.current))
         self.items = items
         self.marked = {key: items[places[key]] for key in self.marked if key in places}
-        self.virtual_size = Size(0, len(items) * _ROW_HEIGHT)
         self.go_to(0 if from_top else self.cursor if held is None else held)
 
     def go_to(self, at: int) -> None:
         self.cursor = max(0, min(at, len(self.items) - 1))
-        row = Region(0, self.cursor * _ROW_HEIGHT, 1, _ROW_HEIGHT)
-        self.scroll_to_region(row, animate=False, force=True, immediate=True)
+        self._settle()
+
+    def on_resize(self, event: events.Resize) -> None:
+        if event.size.height != self._height:  # and not only the length of the list
+            self._height = event.size.height
+            self._settle()
+
+    def _settle(self) -> None:
+        """Keep the cursor in sight, and a whole item at the top."""
+        in_sight, spare = divmod(max(self.size.height, _ROW_HEIGHT), _ROW_HEIGHT)
+        self.virtual_size = Size(0, len(self.items) * _ROW_HEIGHT + spare)
+        top = min(max(self.scroll_offset.y // _ROW_HEIGHT, self.cursor - in_sight + 1), self.cursor)
+        self.scroll_to(y=top * _ROW_HEIGHT, animate=False, force=True, immediate=True)
         self.refresh()
 
     def action_step(self, by: int) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Part, Screen
 from vecmem_cli.views import changes
-from vecmem_cli.views.words import age, counted, place, quoted
+from vecmem_cli.views.words import age, counted, place, quoted, short_paths
 
 if TYPE_CHECKING:
     from vecmem import Batch, Changed, Edited, Group, Undone
@@ -62,6 +62,10 @@ def _action(batch: Batch | Undone) -> str:
     return batch.action.replace("_", " ")
 
 
+def _about(screen: Screen, batch: Batch | Undone) -> str:
+    return one_line(short_paths(batch.about) if screen.fancy else batch.about, 200)
+
+
 def batches(screen: Screen, found: Sequence[Batch]) -> None:
     if not found:
         screen.line("There is nothing to undo.")
@@ -72,7 +76,7 @@ def batches(screen: Screen, found: Sequence[Batch]) -> None:
             (age(batch.at), "dim"),
             _action(batch),
             f"{batch.count:,}",
-            one_line(batch.about, 200),
+            _about(screen, batch),
         ]
         for batch in found
     ]
@@ -83,7 +87,7 @@ def undone(screen: Screen, result: Undone) -> None:
     tense = 1 if result.dry_run else 0
     screen.line(
         (f"{('Undid', 'Would undo')[tense]} batch {result.batch}", "green"),
-        f" ({_action(result)}, {age(result.at)}): {one_line(result.about, 200)}",
+        f" ({_action(result)}, {age(result.at)}): {_about(screen, result)}",
         hang=2,
     )
     if result.removed:

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from vecmem import Memory
 
 _READ = 1_500  # characters from the start of the text
+# Where an item of a list follows one that ends with no punctuation.
+_BETWEEN_ITEMS = r"(?<=[^\s.:;,!?*])[ \t\r]*\n(?=[ \t]*(?:[-*+]|\d{1,3}[.)])[ \t])"
 _MARKDOWN = r"(?m)^[ \t]*(?:[-*+>]|#{1,6})[ \t]+|^[ \t]*```.*|\*\*|`"
 
 
@@ -36,12 +38,13 @@ def gist(memory: Memory, length: int = 160) -> str:
     if memory.thread is not None:
         return ""
     text = memory.text[:_READ]
-    plain = one_line(re.sub(_MARKDOWN, "", without_asides(text[body_start(text) :])))
+    body = re.sub(_BETWEEN_ITEMS, ";\n", without_asides(text[body_start(text) :]))
+    plain = one_line(re.sub(_MARKDOWN, "", body))
     title = one_line(re.sub(_MARKDOWN, "", memory.title))
     if not plain.startswith(title.removesuffix("…")):
         return one_line(plain, length)
     rest = plain.removeprefix(title.removesuffix("…"))
     if title.endswith("…"):
         return one_line(f"…{rest}", length)
-    is_a_sentence = rest[:1] in ("", ".", ":") or not title[-1:].isalnum()
-    return one_line(rest.lstrip(".:") if is_a_sentence else plain, length)
+    is_a_sentence = rest[:1] in ("", ".", ":", ";") or not title[-1:].isalnum()
+    return one_line(rest.lstrip(".:;") if is_a_sentence else plain, length)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from vecmem.text.safe import one_line
 from vecmem_cli.screen import Screen
-from vecmem_cli.views.words import counted
+from vecmem_cli.views.words import counted, short_paths
 
 if TYPE_CHECKING:
     from vecmem import Imported, Problem
@@ -27,7 +27,9 @@ def _sources(screen: Screen, sources: dict[str, int]) -> None:
     """The largest first."""
     ranked = sorted(sources.items(), key=lambda source: -source[1])
     for source, count in ranked[:_SOURCES_SHOWN]:
-        screen.line((f"{count:7,}  ", "bold"), source, hang=9)
+        screen.line(
+            (f"{count:7,}  ", "bold"), short_paths(source) if screen.fancy else source, hang=9
+        )
     if rest := ranked[_SOURCES_SHOWN:]:
         total = sum(count for _, count in rest)
         screen.line(f"{total:7,}  ", (f"from {len(rest):,} more; --json lists them", "dim"))

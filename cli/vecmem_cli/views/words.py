@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
@@ -53,6 +55,15 @@ def size(count: float) -> str:
 
 def place(project: str | None) -> str:
     return "global" if project is None else f"project {project}"
+
+
+def short_paths(text: str, here: str | os.PathLike[str] | None = None) -> str:
+    """With its paths as they would be typed in this folder, which `--source` takes too."""
+    folders = (os.fspath(here or os.path.abspath("")), ""), (os.path.expanduser("~"), f"~{os.sep}")
+    for folder, short in folders:
+        if folder != os.sep:
+            text = short.join(re.split(rf"(?<!\S){re.escape(folder + os.sep)}", text))
+    return text
 
 
 def quoted(id: str) -> str:

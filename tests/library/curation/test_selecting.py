@@ -176,3 +176,11 @@ def test_a_purge_of_many_wipes_the_prompts_that_brought_any_of_them(memory, home
     assert b"xylophrax" in bytes_under(home)
     memory.purge_many(batch=1)
     assert b"xylophrax" not in bytes_under(home)
+
+
+def test_sources_are_counted_but_not_those_of_hidden_memories(store):
+    assert list(store.sources().items()) == [("wiki", 2), ("100%_", 1), ("wiki-old", 1)]
+    store.set_privacy("tea", "P1")
+    store.forget("port")
+    assert store.sources() == {"100%_": 1, "wiki": 1}
+    assert store.sources(forgotten=True) == {"wiki": 1}
