@@ -20,6 +20,7 @@ SLOW = (
     "kills",
     "held_reader",
     "scale",
+    "remote",
     "listing",
     "syncing",
     "browsing",
