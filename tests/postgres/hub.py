@@ -65,8 +65,11 @@ class PostgresHub:
         """A connection such as `psql` would give that person."""
         return psycopg.connect(self.location(person), autocommit=True)
 
+    def superuser(self):
+        return psycopg.connect(self._superuser, dbname=self.database, autocommit=True)
+
     def as_superuser(self, query, values=None):
-        with psycopg.connect(self._superuser, dbname=self.database, autocommit=True) as sql:
+        with self.superuser() as sql:
             found = sql.execute(query, values)
             return found.fetchall() if found.description else None
 

@@ -6,15 +6,17 @@
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-# A superuser's URL. It is read on import, since each test runs without vecmem's variables.
-NAMED = os.environ.get("VECMEM_TEST_POSTGRES")
+# It is read on import, since each test runs under a scratch HOME and without vecmem's variables.
+_ENVIRONMENT = dict(os.environ)
+NAMED = _ENVIRONMENT.get("VECMEM_TEST_POSTGRES")  # a superuser's URL
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _HOW_TO_GET_ONE = """\
 These tests need PostgreSQL with pgvector 0.8 or later. Do one of these:
@@ -43,9 +45,9 @@ def _install(folder):
     if installer is None:
         raise SystemExit(_HOW_TO_GET_ONE)
     packages = ("postgresql", "pgvector>=0.8")
-    subprocess.run(
-        [installer, "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *packages], check=True
-    )
+    print(f"Installing PostgreSQL and pgvector with {installer}", file=sys.stderr)
+    create = [installer, "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *packages]
+    subprocess.run(create, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
     return folder / "bin"
 
 
@@ -94,24 +96,50 @@ class Cluster:
         return f"postgresql://postgres:{password.read_text()}@127.0.0.1:{port}/postgres"
 
     def stop(self):
-        self._run("pg_ctl", "stop", "-w", "-m", "fast")
+        if (self.data / "postmaster.pid").exists():
+            self._run("pg_ctl", "stop", "-w", "-m", "immediate")
 
 
-@contextmanager
-def running(**settings):
-    """A superuser's URL: that of the named server, or of one that lives as long as this block."""
-    if NAMED:
-        yield NAMED
-        return
+def serve(settings):
+    """Prints a new server's URL, and stops and deletes the server when standard input ends."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    os.umask(0o022)  # `nobody` has to read what root installs
     # Not in the project's folder, which `nobody` may be unable to enter.
     with tempfile.TemporaryDirectory(prefix="vecmem-postgres-") as temporary:
         folder = Path(temporary)
         cluster = Cluster(_installed() or _install(folder / "programs"), folder)
-        url = cluster.start({"fsync": "off"} | settings)
         try:
-            yield url
+            print(cluster.start({"fsync": "off"} | settings), flush=True)
+            sys.stdin.read()
         finally:
             cluster.stop()
+
+
+@contextmanager
+def started(**settings):
+    """A superuser's URL, on a server that lives as long as this block.
+
+    Its keeper waits on a pipe from this process, in a session of its own. So the server is stopped
+    even if this process, or its whole group, is killed.
+    """
+    code = f"from tests.postgres.server import serve; serve({settings!r})"
+    with subprocess.Popen(
+        [sys.executable, "-c", code],
+        cwd=Path(__file__).parents[2],
+        env=_ENVIRONMENT,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as keeper:
+        if not (url := keeper.stdout.readline().strip()):
+            raise SystemExit("PostgreSQL could not be started.")
+        yield url
+
+
+def running(**settings):
+    """The named server, or else a new one."""
+    return nullcontext(NAMED) if NAMED else started(**settings)
 
 
 if __name__ == "__main__":

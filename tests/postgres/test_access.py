@@ -1,6 +1,7 @@
 """What each role can do with SQL of its own, as in `psql`."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,7 @@ from vecmem.sync.seam import LAST_EPOCH, Event
 
 pytestmark = pytest.mark.postgres
 
+VIEWS = ("access", "readable_changes", "readable_notes", "readable_passages")
 FACT = "The staging database listens on port 5433."
 ADD_CHANGE = """INSERT INTO vecmem.changes (project, uid, event, epoch, format, body)
     VALUES (%s, %s, 'memory', 0, 1, '{"text": "typed in"}')"""
@@ -43,7 +45,8 @@ def every_write(hub, project, uid):
     """An INSERT, DELETE and TRUNCATE of each table, an UPDATE of each column, and each function."""
     columns = hub.as_superuser(
         "SELECT table_name, column_name FROM information_schema.columns"
-        " WHERE table_schema = 'vecmem' AND table_name <> 'access' AND is_identity = 'NO'"
+        " WHERE table_schema = 'vecmem' AND table_name = ANY(%s) AND is_identity = 'NO'",
+        [[*TABLES, "settings"]],
     )
     for table in {table for table, _ in columns}:
         yield f"INSERT INTO vecmem.{table} DEFAULT VALUES"
@@ -69,6 +72,8 @@ def test_the_tests_know_every_table_and_each_has_row_level_security(hub):
         "SELECT tablename, rowsecurity FROM pg_tables WHERE schemaname = 'vecmem'"
     )
     assert dict(found) == dict.fromkeys(TABLES, True) | {"settings": False}
+    views = hub.as_superuser("SELECT viewname FROM pg_views WHERE schemaname = 'vecmem'")
+    assert sorted(views) == [(view,) for view in VIEWS]
 
 
 @pytest.mark.parametrize("person", ["rita", "otto"])
@@ -96,7 +101,11 @@ def test_owning_another_project_gives_no_way_into_this_one(hub, join, fact, proj
         ):
             with pytest.raises(errors.InsufficientPrivilege):
                 sql.execute(statement)
-        assert sql.execute("SELECT text FROM vecmem.notes").fetchall() == [("Otto's own note.",)]
+        assert sql.execute("SELECT text FROM vecmem.readable_notes").fetchall() == [
+            ("Otto's own note.",)
+        ]
+        holders = "SELECT cardinality(passages) FROM vecmem.holders('{otto,port}', %s, 9)"
+        assert sql.execute(holders, [[own, project]]).fetchall() == [(1,), (0,)]
 
 
 def test_an_outsider_reads_no_row_even_after_adding_the_remote(hub, join, fact):
@@ -107,8 +116,9 @@ def test_an_outsider_reads_no_row_even_after_adding_the_remote(hub, join, fact):
     assert refused.value.code == "forbidden"
     hub.as_superuser("ANALYZE")
     with hub.sql("otto") as sql:
-        for table in (*TABLES, "access"):
-            assert sql.execute(f"SELECT * FROM vecmem.{table}").fetchall() == [], table
+        for table in (*TABLES, *VIEWS):
+            with suppress(errors.InsufficientPrivilege):
+                assert sql.execute(f"SELECT FROM vecmem.{table}").rowcount == 0, table
         sampled = (
             "SELECT tablename FROM pg_stats WHERE schemaname = 'vecmem' AND tablename <> 'settings'"
         )
@@ -239,3 +249,30 @@ def test_a_role_may_have_any_name(hub, join, team):
     join("Ann.Lee").push([note("Hello.")])
     join("Ann.Lee", None).push([note("Mine.")])
     assert [change.writer for change in pulled(team[2])[0]] == [hub.role("Ann.Lee")]
+
+
+def plan_run(sql, query):
+    """What EXPLAIN ANALYZE counts, which includes the rows that a policy hides."""
+    try:
+        options = "ANALYZE, COSTS off, TIMING off, SUMMARY off, BUFFERS off"
+        return [line for (line,) in sql.execute(f"EXPLAIN ({options}) {query}")]
+    except errors.InsufficientPrivilege:
+        return []
+
+
+def test_explain_does_not_tell_an_outsider_whether_a_guess_at_a_text_is_right(hub, join, fact):
+    join("otto", "example.org/otto/own")
+    columns = hub.as_superuser(
+        "SELECT table_name, column_name, data_type FROM information_schema.columns"
+        " WHERE table_schema = 'vecmem' AND column_name = ANY(%s)",
+        [["body", "id", "project_name", "tags", "cues", "title", "text", "terms", "term"]],
+    )
+    assert len(columns) == 17
+    hub.as_superuser("UPDATE vecmem.notes SET tags = '{a}', cues = '{a}', project_name = 'a'")
+    with hub.sql("otto") as sql:
+        sql.execute("SET enable_seqscan = off")
+        for table, column, kind in columns:
+            value = f"{column}[1]" if kind == "ARRAY" else column
+            guess = f"SELECT FROM vecmem.{table} WHERE {value} {{}} '' AND {value} <> (SELECT '?')"
+            right, wrong = (plan_run(sql, guess.format(sign)) for sign in "><")
+            assert [line.replace(" > ", " < ") for line in right] == wrong, (table, column)

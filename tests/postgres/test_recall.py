@@ -7,6 +7,7 @@ import pytest
 
 from tests.benchmarks.datasets import agent_notes
 from tests.conftest import bytes_under, git, ids, make_repository, model_variant, relevant
+from tests.postgres.hub import TABLES
 from vecmem import Vecmem, VecmemError
 from vecmem_adapters.mcp.tools import call
 
@@ -177,7 +178,7 @@ def test_without_a_model_it_searches_by_keyword(bob, no_model):
 def test_a_secret_that_was_typed_in_by_sql_is_masked(hub, bob):
     secret = "ghp_" + "aB3dE5fG7h" * 3 + "123456"
     with hub.sql("ann") as sql:
-        sql.execute("UPDATE vecmem.notes SET text = %s || text, title = %s", [f"{secret} ", secret])
+        sql.execute("UPDATE vecmem.notes SET text = %s, title = %s", [f"{secret} {TLS}", secret])
     assert secret not in call(bob, "recall", {"query": QUESTION, "remote": "team"})
 
 
@@ -223,3 +224,21 @@ def test_a_password_is_never_stored_or_printed(hub, cli, home):
     assert ran[4].json["error"] == "wrong_password"
     assert password not in repr(ran)
     assert password.encode() not in bytes_under(home)
+
+
+def test_clients_mend_a_server_that_was_restored_from_an_older_backup(hub, ann, bob):
+    hub.as_superuser(
+        "CREATE SCHEMA backup;"
+        + "".join(f"CREATE TABLE backup.{t} AS TABLE vecmem.{t};" for t in TABLES)
+    )
+    ann.purge("ca-bundle")
+    ann.store("TLS errors come from the proxy now.", "proxy")
+    ann.sync()
+    restored = (f"INSERT INTO vecmem.{t} OVERRIDING SYSTEM VALUE TABLE backup.{t};" for t in TABLES)
+    hub.fresh().as_superuser("SET session_replication_role = replica;" + "".join(restored))
+    assert "ca-bundle" in ids(bob.recall(QUESTION, remote="team"))
+
+    assert ann.sync().ok
+    assert ids(bob.recall(QUESTION, remote="team")) == ["proxy", "failover"]
+    assert "ca-bundle" not in ids(ann.list())
+    assert b"x509" not in hub.everything()

@@ -39,7 +39,9 @@ _KNOWN = """
     SELECT m.uid, m.epoch, n.key, n.version, n.text, n.title, n.cues,
         (SELECT bool_or(vector IS NULL AND NOT is_cue) FROM vecmem.passages WHERE note = n.key)
             AS lacks_vectors
-    FROM vecmem.memories m LEFT JOIN vecmem.notes n USING (project, uid)
+    FROM vecmem.memories m LEFT JOIN LATERAL (
+        SELECT * FROM vecmem.readable_notes WHERE project = m.project AND uid = m.uid
+    ) n ON true
     WHERE m.project = %s AND m.uid = ANY(%s) AND NOT m.gone"""
 _ADD_PASSAGES = """
     INSERT INTO vecmem.passages (project, note, start, stop, is_cue, terms, vector)

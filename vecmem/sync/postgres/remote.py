@@ -26,13 +26,15 @@ _PROJECT = """
     FROM vecmem.projects JOIN vecmem.access ON project = key WHERE key = %s"""
 _STAMP = "(extract(epoch FROM received_at) * 1000000)::bigint"
 _SEEN = f"SELECT {_STAMP} AS stamp FROM vecmem.changes WHERE project = %s AND position = %s"
-_LEFT = "SELECT count(body) AS changes FROM vecmem.changes WHERE project = %s AND position > %s"
+_LEFT = """
+    SELECT count(body) AS changes FROM vecmem.readable_changes WHERE project = %s AND position > %s"""
 _PAGE = f"""
     SELECT position, {_STAMP} AS stamp, uid, event, epoch, format, writer, owner, by_moderator,
         CASE WHEN position <> ALL(%(own)s::bigint[]) THEN body END AS body
     FROM (
         SELECT *, sum(octet_length(body)) OVER (ORDER BY position) - octet_length(body) AS before
-        FROM vecmem.changes WHERE project = %(project)s AND position > %(after)s AND body IS NOT NULL
+        FROM vecmem.readable_changes
+        WHERE project = %(project)s AND position > %(after)s AND body IS NOT NULL
         ORDER BY position LIMIT %(rows)s
     ) page WHERE before < {PAGE_BYTES} ORDER BY position"""
 _PUSH = """
@@ -122,7 +124,7 @@ class PostgresRemote:
             return f"{self.outsider().message}: {self.outsider().hint}"
         members = sql.execute(_MEMBERS, [self._project])
         owners = ", ".join(role for role, level in members if level == "owner")
-        said = f"you are {self._role}, {self._level} of a project that is owned by {owners}"
+        said = f"your level is {self._level}, and the project's owners are: {owners}"
         if not (self.space.project_origin or self._number):
             said += (
                 f"; it has no git remote, so teammates add {self.server.location}#{self._project}"

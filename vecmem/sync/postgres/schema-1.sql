@@ -2,7 +2,8 @@
 -- @vector@ stands for the schema that holds pgvector.
 --
 -- Every role may name these tables. Row-level security decides which rows it reads and writes, and
--- triggers set what a client must not choose: who wrote what, and the order of changes.
+-- triggers set what a client must not choose: who wrote what, and the order of changes. Columns
+-- that hold text are guarded twice: see `readable_changes`.
 
 CREATE TABLE vecmem.settings (
     version integer NOT NULL,
@@ -113,8 +114,7 @@ CREATE TABLE vecmem.passages (
 CREATE INDEX passages_by_note ON vecmem.passages (note);
 CREATE INDEX passages_by_project ON vecmem.passages (project, key);
 
--- Under row-level security only leakproof operators may use an index. The `=` of text is one;
--- the `@@` and `&&` that a GIN index serves are not.
+-- A B-tree, which unlike a GIN index can give a term's newest holders and stop.
 CREATE TABLE vecmem.words (
     passage bigint NOT NULL,
     project integer NOT NULL,
@@ -301,14 +301,50 @@ BEGIN
 END $$;
 
 
+-- A policy alone does not keep a text secret. A comparison such as `text < 'm'` may run before the
+-- policy does, and EXPLAIN ANALYZE shows any role whether it held: enough to spell the text out.
+-- So no role may name those columns. These give them, and in any other project's row they are NULL
+-- before anything can be compared with them.
+CREATE VIEW vecmem.readable_changes WITH (security_barrier) AS
+    SELECT project, position, received_at, uid, event, epoch, format, writer, owner, by_moderator,
+        CASE WHEN mine THEN body END AS body
+    FROM vecmem.changes, LATERAL (SELECT project IN (SELECT project FROM vecmem.access)) it (mine)
+    WHERE mine;
+
+CREATE VIEW vecmem.readable_notes WITH (security_barrier) AS
+    SELECT key, project, uid, version, hidden, author, kind, privacy, created_at, edited_at,
+        CASE WHEN mine THEN id END AS id, CASE WHEN mine THEN project_name END AS project_name,
+        CASE WHEN mine THEN tags END AS tags, CASE WHEN mine THEN cues END AS cues,
+        CASE WHEN mine THEN title END AS title, CASE WHEN mine THEN text END AS text
+    FROM vecmem.notes, LATERAL (SELECT project IN (SELECT project FROM vecmem.access)) it (mine)
+    WHERE mine;
+
+CREATE VIEW vecmem.readable_passages WITH (security_barrier) AS
+    SELECT key, note, project, CASE WHEN mine THEN terms END AS terms
+    FROM vecmem.passages, LATERAL (SELECT project IN (SELECT project FROM vecmem.access)) it (mine)
+    WHERE mine;
+
+-- The newest passages that hold each term, in those of the projects that the caller may read.
+CREATE FUNCTION vecmem.holders(terms text[], projects integer[], most integer)
+RETURNS TABLE (asked text, passages bigint[]) LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    projects := ARRAY(SELECT project FROM vecmem.access WHERE project = ANY(projects));
+    RETURN QUERY SELECT each, ARRAY(
+        SELECT passage FROM vecmem.words WHERE term = each AND project = ANY(projects)
+        ORDER BY passage DESC LIMIT most
+    ) FROM unnest(terms) each;
+END $$;
+
+
 ALTER TABLE vecmem.projects ENABLE ROW LEVEL SECURITY;
-ALTER TABLE vecmem.aliases ENABLE ROW LEVEL SECURITY;  -- with no policy, so no row is seen
 ALTER TABLE vecmem.members ENABLE ROW LEVEL SECURITY;
 ALTER TABLE vecmem.memories ENABLE ROW LEVEL SECURITY;
 ALTER TABLE vecmem.changes ENABLE ROW LEVEL SECURITY;
 ALTER TABLE vecmem.notes ENABLE ROW LEVEL SECURITY;
 ALTER TABLE vecmem.passages ENABLE ROW LEVEL SECURITY;
-ALTER TABLE vecmem.words ENABLE ROW LEVEL SECURITY;
+ALTER TABLE vecmem.aliases ENABLE ROW LEVEL SECURITY;  -- with no policy, so no row is seen
+ALTER TABLE vecmem.words ENABLE ROW LEVEL SECURITY;  -- likewise: `holders` reads it
 
 CREATE POLICY read ON vecmem.projects FOR SELECT USING (key IN (SELECT project FROM vecmem.access));
 CREATE POLICY read ON vecmem.members FOR SELECT USING (project IN (SELECT project FROM vecmem.access));
@@ -316,7 +352,6 @@ CREATE POLICY read ON vecmem.memories FOR SELECT USING (project IN (SELECT proje
 CREATE POLICY read ON vecmem.changes FOR SELECT USING (project IN (SELECT project FROM vecmem.access));
 CREATE POLICY read ON vecmem.notes FOR SELECT USING (project IN (SELECT project FROM vecmem.access));
 CREATE POLICY read ON vecmem.passages FOR SELECT USING (project IN (SELECT project FROM vecmem.access));
-CREATE POLICY read ON vecmem.words FOR SELECT USING (project IN (SELECT project FROM vecmem.access));
 
 CREATE POLICY manage ON vecmem.members USING (project IN (
     SELECT project FROM vecmem.access JOIN vecmem.projects ON key = project
@@ -334,7 +369,11 @@ CREATE POLICY replace ON vecmem.passages FOR DELETE
     USING (project IN (SELECT project FROM vecmem.access WHERE level >= 'writer'));
 
 GRANT USAGE ON SCHEMA vecmem TO PUBLIC;
-GRANT SELECT ON ALL TABLES IN SCHEMA vecmem TO PUBLIC;
+GRANT SELECT ON vecmem.settings, vecmem.projects, vecmem.members, vecmem.access, vecmem.memories,
+    vecmem.readable_changes, vecmem.readable_notes, vecmem.readable_passages TO PUBLIC;
+GRANT SELECT (project, position, received_at) ON vecmem.changes TO PUBLIC;
+GRANT SELECT (key, project, uid, hidden, kind, created_at) ON vecmem.notes TO PUBLIC;
+GRANT SELECT (key, note, project, start, stop, is_cue, vector) ON vecmem.passages TO PUBLIC;
 GRANT INSERT, UPDATE (level), DELETE ON vecmem.members TO PUBLIC;
 GRANT INSERT (project, uid, event, epoch, format, owner, body) ON vecmem.changes TO PUBLIC;
 GRANT
@@ -346,5 +385,5 @@ GRANT
 GRANT INSERT (note, project, start, stop, is_cue, terms, vector), DELETE ON vecmem.passages TO PUBLIC;
 -- A trigger function that others could run might be hung on a table of their own.
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA vecmem FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION vecmem.caller, vecmem.find_project, vecmem.erase, vecmem.adopt_model
-    TO PUBLIC;
+GRANT EXECUTE ON FUNCTION vecmem.caller, vecmem.find_project, vecmem.erase, vecmem.adopt_model,
+    vecmem.holders TO PUBLIC;

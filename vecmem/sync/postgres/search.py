@@ -22,18 +22,20 @@ _PROJECTS = """
     SELECT key, name, passages, person IS NOT NULL AS is_personal
     FROM vecmem.projects JOIN vecmem.access ON project = key
     WHERE person IS NULL OR (%s AND person = quote_ident(current_user)::regrole)"""
-_POSTINGS = """
-    SELECT passage FROM vecmem.words WHERE term = asked AND project = ANY(%(projects)s)
-    ORDER BY passage DESC LIMIT %(most)s"""
+_POSTINGS = "vecmem.holders(%(terms)s::text[], %(projects)s::integer[], %(most)s::integer)"
 _HOLDERS = f"""
-    SELECT asked, count(*) AS held, (SELECT max(key) FROM vecmem.passages) AS newest, min(passage)
-    FROM unnest(%(terms)s::text[]) asked, LATERAL ({_POSTINGS}) held GROUP BY asked"""
+    SELECT asked, cardinality(passages) AS held, (SELECT max(key) FROM vecmem.passages) AS newest,
+        passages[cardinality(passages)] AS reached
+    FROM {_POSTINGS}"""
 _NOTES = """
     SELECT key, uid, project, author, id, project_name, kind, privacy, created_at, edited_at,
         tags, cues, title, text
-    FROM vecmem.notes WHERE key = ANY(%s)"""
+    FROM vecmem.readable_notes WHERE key = ANY(%s)"""
 
-_ITS_PASSAGE = "LATERAL (SELECT * FROM vecmem.passages WHERE key = passage OFFSET 0) p"
+_ITS_PASSAGE = """LATERAL (
+    SELECT key, note, project, start, stop, is_cue, vector FROM vecmem.passages
+    WHERE key = passage OFFSET 0
+) p"""
 _SETTINGS = f"""
     SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL work_mem = '16MB';
     SET LOCAL enable_bitmapscan = off; SET LOCAL enable_memoize = off;
@@ -94,7 +96,8 @@ class Search:
             self._values["vector"] = as_halfvec(vector)
             self._distance = f"(p.vector OPERATOR({pgvector}.<#>) %(vector)s::{pgvector}.halfvec)"
         self._its_note = f"""LATERAL (
-            SELECT created_at FROM vecmem.notes n WHERE key = p.note AND {self._condition} OFFSET 0
+            SELECT created_at FROM vecmem.readable_notes n
+            WHERE key = p.note AND {self._condition} OFFSET 0
         ) n"""
         sql.execute(_SETTINGS)
 
@@ -104,7 +107,8 @@ class Search:
     def _found(self, keys: str, count: int | None, **values: object) -> list[Found]:
         """The first passages in scope, of those whose keys a query gives."""
         query = f"""
-            SELECT p.key, note, start, stop, is_cue, terms, project, created_at,
+            SELECT p.key, note, start, stop, is_cue, project, created_at,
+                (SELECT terms FROM vecmem.readable_passages WHERE key = p.key),
                 -{self._distance} AS cosine
             FROM ({keys} OFFSET 0) chosen (passage), {_ITS_PASSAGE}, {self._its_note}
             LIMIT %(count)s"""
@@ -126,10 +130,10 @@ class Search:
         Only the newest `postings` holders of each term are read.
         """
         ranked = f"""
-            SELECT passage, sum(worth) AS worth
-            FROM unnest(%(terms)s::text[], %(worth)s::float4[]) terms (asked, worth),
-                LATERAL ({_POSTINGS}) held
-            GROUP BY passage ORDER BY 2 DESC, 1 DESC LIMIT %(ranked)s"""
+            SELECT passage, sum(worth) AS worth FROM (
+                SELECT unnest(passages) AS passage, worth FROM {_POSTINGS}
+                JOIN unnest(%(terms)s::text[], %(worth)s::float4[]) terms (asked, worth) USING (asked)
+            ) held GROUP BY passage ORDER BY 2 DESC, 1 DESC LIMIT %(ranked)s"""
         pooled = f"""
             SELECT passage, worth, {self._distance} AS distance
             FROM ({ranked}) ranked, {_ITS_PASSAGE} {f", {self._its_note}" if self._filtered else ""}
@@ -157,7 +161,9 @@ class Search:
         return found
 
     def _exactly(self, count: int) -> list[Found]:
-        notes = f"SELECT key FROM vecmem.notes n WHERE project = ANY(%(projects)s) AND {self._condition}"
+        notes = f"""
+            SELECT key FROM vecmem.readable_notes n
+            WHERE project = ANY(%(projects)s) AND {self._condition}"""
         among = f"note IN ({notes})" if self._filtered else "project = ANY(%(projects)s)"
         nearest = f"""
             SELECT key FROM vecmem.passages p WHERE {among} AND vector IS NOT NULL
