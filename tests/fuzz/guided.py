@@ -4,6 +4,7 @@ import ast
 import random
 import re
 import sys
+import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import atheris
 
 from tests.fuzz import findings
 
-_LONGEST_INPUT = 4_096
+_LONGEST_INPUT = 8_192  # the least workbook is longer than half of that
 _CPU_SECONDS = 5
 _WORD = r"[^\\()\[\]{}|?*+^$\n]{2,40}"  # a plain stretch of a string, which may be a pattern
 _VALUE = rb'(?<=: )(?:"[^"\n]*"|\[[^][]*\]|\{[^{}]*\}|[^\s,{}\[\]"]+)'  # of JSON or YAML
@@ -76,6 +77,7 @@ def main(name, seconds):
             "-report_slow_units=600",
             "-print_final_stats=1",
         ]
+        zipfile.ZipExtFile._update_crc = lambda *_: None  # or no change inside a zip is ever read
         atheris.Setup([sys.argv[0], str(corpus), *options], attempt, custom_mutator=_mutated)
         atheris.Fuzz()
 

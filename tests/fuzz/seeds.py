@@ -1,6 +1,9 @@
 """Well-formed inputs, from which the fuzzer starts."""
 
+import gzip
+import io
 import json
+import re
 import shlex
 import zipfile
 from contextlib import closing
@@ -60,6 +63,8 @@ FILE_NAMES = (
     "export.json",
     "export.zip",
     ".cursor/rules/style.mdc",
+    "table.tsv",
+    "memories.jsonl.gz",
 )
 
 
@@ -99,7 +104,8 @@ def _transcripts():
         {"$patch": {"updates": [spoken], "removeIds": ["x"]}},
         {"$set": {"messages": [spoken]}},
     ]
-    yield as_lines([{"sessionId": "g", "projectHash": "h"}, spoken, *edits, {"$rewindTo": "m"}])
+    edits += [{"$rewindTo": "m"}, spoken]
+    yield as_lines([{"sessionId": "g", "projectHash": "h"}, spoken, *edits])
     yield as_lines([{"type": "user.message", "id": "m", "data": {"content": "Which port?"}}])
     query = "<timestamp>Mar 14, 2026</timestamp><user_query>Which port?</user_query>"
     yield as_lines([{"role": "user", "message": {"content": [{"type": "text", "text": query}]}}])
@@ -114,6 +120,7 @@ def _exports():
         [exports.gpt_exchange()],
         [chat],
         [{"conversations_memory": "**Work**\n\nShop.", "project_memories": {"p": "Cart."}}],
+        {"uuid": "p", "name": "A", "prompt_template": "b", "docs": [{"uuid": "d", "content": "c"}]},
         {"exportedAt": WHEN, "observations": [observation], "summaries": [{"learned": "c"}]},
         {"results": [{"id": "a", "memory": "Tabs.", "user_id": "u", "categories": ["x"]}]},
         {"type": "entity", "name": "Shop", "entityType": "project", "observations": ["Is new"]},
@@ -125,7 +132,28 @@ def _zips():
     """Not compressed, so that a changed byte is a change to what they hold."""
     stored = {"a/conversations-000.json": _exports()[0], "memories.json": _exports()[2]}
     yield exports.zipped(stored, zipfile.ZIP_STORED)
-    yield exports.workbook([["Title"], ["text", "date"], ["a", date(2026, 3, 1)], ["=A1"]])
+    book = exports.workbook([["Title"], ["text", "date"], ["a", date(2026, 3, 1)], ["=A1"]])
+    with zipfile.ZipFile(io.BytesIO(book)) as parts:
+        needed = [name for name in parts.namelist() if not re.search("theme|docProps", name)]
+        yield exports.zipped({name: parts.read(name) for name in needed}, zipfile.ZIP_STORED)
+
+
+def _editors_databases():
+    """OpenCode's and Cursor's."""
+    said = {"role": "user", "type": "text", "text": "Which port?", "time": {"created": 1.7e12}}
+    row = {"id": "m", "session_id": "s", "time_created": 1.7e12, "data": json.dumps(said)}
+    yield exports.database(
+        session=[{"id": "s", "directory": "shop", "time_created": 1.7e12}],
+        message=[row],
+        part=[row | {"message_id": "m"}],
+        session_message=[row | {"id": "n", "type": "user"}],
+    )
+    values = {
+        "composerData:c": {"createdAt": 1.7e12, "fullConversationHeadersOnly": [{"bubbleId": "b"}]},
+        "bubbleId:c:b": {"type": 1, "text": "Which port?"},
+    }
+    rows = [{"key": key, "value": json.dumps(value)} for key, value in values.items()]
+    yield exports.database(cursorDiskKV=rows)
 
 
 def files():
@@ -149,6 +177,7 @@ def files():
         ],
         "state.db": [
             _database(),
+            *_editors_databases(),
             exports.database(observations=[{"id": 1, "text": "a"}], sdk_sessions=[{"id": 1}]),
             exports.database(history=[{"memory_id": "a", "new_memory": "b", "event": "ADD"}]),
         ],
@@ -162,6 +191,12 @@ def files():
             "## [10:00] User\nHi. #tags:a,b\n<!-- turn:1 -->\n## [10:01:02] Assistant\nHello.\n",
             "---\ngenerator: vecmem\ndate: 2026-03-01\nthread: t\n---\n## [10:00:00] Mina\n\nHi.\n",
         ),
+        "table.tsv": _encoded('Name\tNote\tTags\n"a" b\t"c\t{d,e}\nf\tg"\t#h #i\n'),
+        "memories.jsonl.gz": [
+            gzip.compress(
+                b'{"id": "a", "content": "b", "state": "active", "metadata": {}}', mtime=0
+            )
+        ],
         "rollout.jsonl.zst": [zstandard.compress(transcripts[1])],
     }
     return [bytes([at]) + each for at, name in enumerate(FILE_NAMES) for each in contents[name]]

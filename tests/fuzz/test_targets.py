@@ -7,6 +7,8 @@ import pytest
 from tests.fuzz import growth, seeds
 from tests.fuzz.targets import TARGETS, json_rpc, readers
 from vecmem import VecmemError
+from vecmem.core.records import Record
+from vecmem.formats.items import NoteFile
 from vecmem.text.directives import take_directives
 from vecmem_adapters.claude_memory.patches import patched
 from vecmem_adapters.readers import markdown
@@ -92,3 +94,8 @@ def test_a_request_whose_id_cannot_be_sent_back_is_refused(id):
     assert refusal["id"] is None
     assert refusal["error"]["code"] == -32600
     assert answer["result"] == {}
+
+
+def test_each_seed_of_the_readers_gives_a_memory():
+    for seed in seeds.files():
+        assert any(isinstance(item.content, Record | NoteFile) for item in readers(seed)), seed

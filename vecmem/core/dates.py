@@ -17,6 +17,7 @@ _EITHER_ORDER = r"(\d{1,2})([/-])(\d{1,2})\2(\d{4}|\d\d)(?!\d)(.*)"
 _SHORT_YEAR = r"(\d\d)([./-]) ?(\d\d?)\2 ?(\d\d?)(?![\d:])\.?(.*)"
 _HALF_DAY = r"(?:(오전|午前|上午|早上|凌晨)|오후|午後|下午|晚上)\s*(\d\d?)((?::\d\d){0,2})"
 _CLOCK_IN_WORDS = r"(\d\d?)\s*[시時时点](?:\s*(\d\d?)\s*[분分])?(?:\s*(\d\d?)\s*[초秒])?"
+_DOTTED_CLOCK = r"(?<=[./]\d{4} )\d\d?(?:\.\d\d){1,2}$"  # as in Finnish and Danish
 _WEEKDAY = r"[월화수목금토일]요일|[月火水木金土日]曜日?|(?:星期|周)[一二三四五六日天]"
 _ZONE_IN_BRACKETS = (
     r"[(\[]\s*((?:GMT|UTC)? ?[+-]\d[\d:]*|(?-i:[A-Z]{3,5})|[A-Z]{4,}/[\w/+-]+|[a-z ]+ time)\s*[)\]]"
@@ -86,6 +87,7 @@ def _may_be_year_first(written: str) -> bool:
 def _from_words(written: str) -> datetime:
     from dateutil import parser
 
+    written = re.sub(_DOTTED_CLOCK, lambda found: found[0].replace(".", ":"), written)
     written, zone = _without_brackets(_in_english(written))
     if "/" in zone:
         from zoneinfo import ZoneInfo
