@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 from vecmem.core import fields
 from vecmem.core.errors import VecmemError
+from vecmem.text.secrets import mask_secrets
 
 OTHER_NAMES = {
     "text": ("content", "memory", "note", "notes", "body", "fact", "message", "answer"),
@@ -14,7 +16,7 @@ OTHER_NAMES = {
     "tags": ("tag", "labels", "keywords", "categories"),
     "speaker": ("role",),
     "cues": ("cue",),
-    "title": ("subject", "heading", "topic", "question", "name"),
+    "title": ("subject", "heading", "topic", "question", "name", "summary"),
 }
 _ALL = frozenset(name for names in OTHER_NAMES.values() for name in names)
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
@@ -43,6 +45,17 @@ def with_usual_names(given: dict[str, Any]) -> dict[str, Any]:
         if field not in record and (other := next(fitting, None)):
             record[field] = record.pop(other)
     return record
+
+
+def unread_date(record: dict[str, Any]) -> str | None:
+    """Why a date under another name, such as 03/04/2026, was not taken."""
+    for name in () if "created_at" in record else OTHER_NAMES["created_at"]:
+        if isinstance(written := record.get(name), str) and re.search(r"\d{4}|\d/\d", written):
+            try:
+                fields.time(name, written)
+            except VecmemError as problem:
+                return f"{mask_secrets(problem.message)[0]}, so the record is dated today"
+    return None
 
 
 def with_its_title(record: dict[str, Any]) -> dict[str, Any]:

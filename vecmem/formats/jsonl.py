@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from vecmem.core.errors import VecmemError, from_os_error, invalid
 from vecmem.core.records import Record
-from vecmem.formats import aliases
+from vecmem.formats import aliases, labels
 from vecmem.formats.items import KNOWN_KEYS, Item, record_items, tidy_keys
 from vecmem.text import decoding
 from vecmem.text.decoding import Line
@@ -22,7 +22,9 @@ _DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is no reason 
 _BETWEEN = re.compile(r"(?:[\s,\[\]\x1a\x1e]++|(?://|#).*|/\*(?s:.*?)(?:\*/|\Z))*+")
 _MOST_BROKEN = 1_000  # for each, the JSON library counts the lines from the very start
 _MOST_JSON5 = 200_000  # characters in a file, since its library reads only some 50,000 a second
-_LONGEST_JSON5_LINE = 5_000
+_MOST_JSON5_IN_A_LINE = 5_000
+_WRAPPERS = ("memories", "records", "results", "items", "data", "notes", "facts", "entries")
+_NAMING = {"id", "source_key", "thread"}
 
 Value = tuple[int, Any]  # a line's number, and what starts there or the error that it gave
 
@@ -45,10 +47,13 @@ def _as_json5(text: str) -> tuple[Any, int] | None:
 
 
 def _document(
-    text: str, first_line: int, unreadable: dict[int, VecmemError], *, lenient: bool = False
+    text: str, first_line: int, unreadable: dict[int, VecmemError], leniency: int
 ) -> Iterator[Value]:
-    """Each value in turn. After a broken one, reading picks up at the next that starts alike."""
-    at, line, broken, leniency = 0, first_line, 0, _MOST_JSON5 if lenient else 0
+    """Each value in turn. After a broken one, reading picks up at the next that starts alike.
+
+    `leniency` is how many characters may be read as JSON5.
+    """
+    at, line, broken = 0, first_line, 0
     while True:
         start = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
         line += text.count("\n", at, start)
@@ -88,14 +93,7 @@ def _laid_out(lines: Iterable[Line], first_line: int) -> Iterator[Value]:
                 VecmemError("too_large", "a JSON array is limited to 256 MB", "use JSON Lines"),
             )
             return
-    yield from _document("\n".join(texts), first_line, unreadable, lenient=True)
-
-
-def _with_a_spare_comma(text: str) -> Any:
-    """An object on one line that has a comma after a last item."""
-    is_likely = len(text) <= _LONGEST_JSON5_LINE and re.search(r",\s*[}\]]", text)
-    found = _as_json5(text) if is_likely else None
-    return found[0] if found and found[1] == len(text) else None
+    yield from _document("\n".join(texts), first_line, unreadable, _MOST_JSON5)
 
 
 def line_values(line: Line) -> Iterator[Value]:
@@ -106,11 +104,9 @@ def line_values(line: Line) -> Iterator[Value]:
     try:
         value = _DECODER.decode(line.text.rstrip(", \t"))
     except (ValueError, RecursionError) as error:
-        run_together = list(_document(line.text, line.number, {}))
-        if run_together and all(isinstance(value, dict) for _, value in run_together):
-            yield from run_together
-        elif found := _with_a_spare_comma(line.text.rstrip(", \t")):
-            yield line.number, found
+        objects = list(_document(line.text, line.number, {}, _MOST_JSON5_IN_A_LINE))
+        if objects and all(isinstance(value, dict) for _, value in objects):
+            yield from objects
         elif not line.text.lstrip().startswith(("#", "//")):
             yield line.number, _not_json(error)
     else:
@@ -154,22 +150,37 @@ def values(lines: Iterator[Line]) -> Iterator[Value]:
 def unwrapped(value: Any) -> list[Any]:
     """The records inside {"memories": [...]}, or else the value itself."""
     if isinstance(value, dict) and "text" not in value:
-        for key in ("memories", "records", "results", "items", "data"):
-            if isinstance(value.get(key), list):
-                return list(value[key])
+        has_text = any(isinstance(value.get(name), str) for name in aliases.OTHER_NAMES["text"])
+        for listed in map(value.get, _WRAPPERS):
+            if isinstance(listed, list) and (not has_text or dict in map(type, listed[:1])):
+                return list(listed)
     return [value]
 
 
+def _needs_its_title(record: dict[str, Any], titles: dict[int, str]) -> bool:
+    """Whether only its title tells it from an earlier record, for which it would be taken."""
+    title, text = record.get("title"), record.get("text")
+    if not (isinstance(title, str) and isinstance(text, str)) or record.keys() & _NAMING:
+        return False
+    return titles.setdefault(hash(text), title) != title
+
+
 def _record_items(
-    given: dict[str, Any], source: str, line: int, titles_lead: bool
+    given: dict[str, Any], source: str, line: int, titles_lead: bool, titles: dict[int, str]
 ) -> tuple[list[Item], set[str]]:
     """With the keys that were not understood."""
     record = aliases.with_usual_names(given)
-    whole = aliases.with_its_title(record) if titles_lead or "text" not in given else record
+    if isinstance(record.get("tags"), str):
+        record = record | {"tags": labels.split_tags(record["tags"])}
+    is_led = titles_lead or "text" not in given
+    is_a_twin = not is_led and _needs_its_title(record, titles)
+    whole = aliases.with_its_title(record) if is_led or is_a_twin else record
     *remarks, item = record_items(whole, source, line)
     if not isinstance(item.content, Record):
         return [*remarks, item], set()
-    if whole is not record and record["text"]:  # 0.1.0 stored it without its title
+    if remark := aliases.unread_date(record):
+        remarks.append(Item(f"line {line}: {remark}", source, line))
+    if is_led and whole is not record and record["text"]:  # 0.1.0 left its title out
         item = item._replace(content=replace(item.content, other_forms=({"text": record["text"]},)))
     return [*remarks, item], record.keys() - KNOWN_KEYS
 
@@ -179,7 +190,7 @@ def to_items(found: Iterable[Value], source: str, *, titles_lead: bool = False) 
 
     With `titles_lead`, or a text under another name than `text`, a title is the text's first line.
     """
-    ignored: set[str] = set()
+    ignored, titles = set[str](), dict[int, str]()
     for number, value in found:
         if isinstance(value, VecmemError):
             yield Item(value, source, number)
@@ -188,7 +199,7 @@ def to_items(found: Iterable[Value], source: str, *, titles_lead: bool = False) 
             if not isinstance(each, dict):
                 yield from record_items(each, source, number)
                 continue
-            items, unknown = _record_items(tidy_keys(each), source, number, titles_lead)
+            items, unknown = _record_items(tidy_keys(each), source, number, titles_lead, titles)
             yield from items
             if len(ignored) <= 20:
                 ignored |= unknown

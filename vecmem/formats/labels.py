@@ -1,4 +1,4 @@
-"""Titles and cues as files give them. One that is unfit is cut or passed over, and the note kept."""
+"""Titles, tags and cues as files give them. An unfit title or cue never costs the note."""
 
 from __future__ import annotations
 
@@ -13,11 +13,27 @@ from vecmem.core.records import MAX_CUE_LENGTH, MAX_CUES, MAX_TITLE_LENGTH
 from vecmem.text.secrets import mask_secrets
 
 _BETWEEN_COMMAS = re.compile(r"""\s*(?:"[^"]*"|'[^']*')\s*(?=,|$)|(?:\{[^{}]*\}|[^,])+""")
+_IN_QUOTES = r"""'[^']*'|"[^"]*\""""
+_IN_BRACKETS = re.compile(r"\[([^][]*)\]|\(([^()]*)\)|\{([^{}]*)\}|set\(()\)")
+_BETWEEN_TAGS = re.compile(r"[,;|\n，；、]|\s(?=#[^\W\d])")
 
 
 def unquoted(text: str) -> str:
     text = text.strip()
     return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
+
+
+def split_tags(written: str) -> list[str]:
+    """Tags in one string: typed, as hashtags, or as Python, NumPy and PostgreSQL print a list."""
+    if listed := _IN_BRACKETS.fullmatch(written.strip()):
+        with suppress(ValueError):
+            return [str(tag) for tag in json.loads(written) if type(tag) in (str, int)]
+        written = "".join(listed.groups(""))
+        if not re.sub(_IN_QUOTES, "", written).strip(", \n"):
+            return [tag[1:-1] for tag in re.findall(_IN_QUOTES, written)]
+    pieces = fields.written_list(written) or _BETWEEN_TAGS.split(written)
+    tags = (re.sub(r"^#(?=[^\W\d])", "", unquoted(piece).strip("“”‘’")) for piece in pieces)
+    return list(filter(None, tags))
 
 
 def split_cues(written: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
-from vecmem.core.records import SEALED, Record
+from vecmem.core.records import SEALED, Kind, Record
 from vecmem.memories import writer as writing
 from vecmem.memories.identity import Recogniser, as_worded, forms, has_own_id
 from vecmem.privacy import gate
@@ -67,10 +67,17 @@ class Seen:
         return self.turn_keys
 
 
+def _is_named_by_its_file(note: Row | Record) -> bool:
+    """A section of rules is the same rule, whichever agent's file it was copied to."""
+    is_whole = note.source_key == f"{note.source}#"
+    is_a_section = (note.source_key or "").startswith(f"{note.source}#")
+    return bool(note.title) and (is_whole or (is_a_section and note.kind != Kind.PROCEDURAL))
+
+
 def differ_by_name(one: Row | Record, other: Row | Record) -> bool:
-    """Whole files with the same words are about two things, if their names give them two titles."""
-    are_files = all(each.source_key == f"{each.source}#" and each.title for each in (one, other))
-    return are_files and one.source != other.source and one.title != other.title
+    """Notes with the same words are about two things, if their files give them two titles."""
+    are_named = _is_named_by_its_file(one) and _is_named_by_its_file(other)
+    return are_named and one.source != other.source and one.title != other.title
 
 
 def _relabelled(row: Row, record: Record) -> tuple[Record, str | None]:

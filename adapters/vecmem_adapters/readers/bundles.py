@@ -12,8 +12,9 @@ from vecmem_adapters.readers import json_files, zips
 from vecmem_adapters.readers.reading import Reading, Source, unsupported
 
 # The rest of an export is attachments, account data, and the same conversations as a web page.
-_WANTED = re.compile(r"(?i)(?:conversations|memories)[\w .()-]*\.jsonl?(?:\.gz)?")
-_UNREAD = ("group_chats.json", "projects.json")
+_WANTED = re.compile(r"(?i)(?:conversations|memories|projects)[\w .()-]*\.jsonl?(?:\.gz)?")
+_A_PROJECT = re.compile(r"(?:^|[/\\])projects[/\\][\w-]+\.json$")
+_UNREAD = ("group_chats.json",)
 _OTHER_ZIPS = {
     "word/document.xml": ("it is a Word document", "save it as plain text or Markdown"),
     "ppt/presentation.xml": ("it is a PowerPoint file", "save its outline as plain text"),
@@ -22,7 +23,11 @@ _OTHER_ZIPS = {
 
 
 def _exports(reading: Reading, source: Source, bundle: zipfile.ZipFile) -> Iterator[Item]:
-    members = [each for each in bundle.infolist() if _WANTED.fullmatch(zips.base_name(each))]
+    members = [
+        each
+        for each in bundle.infolist()
+        if _WANTED.fullmatch(zips.base_name(each)) or _A_PROJECT.search(each.filename)
+    ]
     if not members:
         raise unsupported(
             "the zip holds no conversations.json or memories.json",

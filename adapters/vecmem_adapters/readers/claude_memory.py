@@ -62,13 +62,11 @@ def holds(path: Path, document: Document) -> bool:
         return False
     if path.name == _INDEX:
         return any(_exists(path, _topics(line)) for line in document.body.split("\n"))
-    if not (document.field("name") and document.field("description")):
-        return False
-    if document.field("type").lower() in _TYPES:
-        return True
     # Skills, and ordinary notes, have a name and a description too.
-    is_ordinary = document.field("project", "kind") or re.search(r"(?m)^#{1,3} ", document.body)
-    return not is_ordinary
+    is_described = document.field("name") and document.field("description")
+    if not is_described or document.field("project", "kind"):
+        return False
+    return document.field("type").lower() in _TYPES or not re.search(r"(?m)^#{1,3} ", document.body)
 
 
 def _working_folder(slug: Path) -> str | None:

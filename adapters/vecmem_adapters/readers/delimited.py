@@ -20,6 +20,12 @@ _MOST_REREADINGS = 20  # of the whole text, since each open quote may run on to 
 _QUOTING = 'put the cell in quotes, and write each quote inside it as ""'
 
 
+def _are_whole_rows(lines: list[str], cells: list[str]) -> bool:
+    """Whether two stray quotes made one row of lines that each have all the cells."""
+    tabs = len(cells) - 1
+    return len(lines) > 1 and tabs > 0 and all(line.count("\t") == tabs for line in lines)
+
+
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
     """After a row with a stray quote, reading picks up at the next line."""
     lines, start, wasted = io.StringIO(text).readlines(), 0, 0
@@ -29,7 +35,11 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
         first = start
         try:
             for cells in reader:
-                if any(cell.strip() for cell in cells):
+                spanned = lines[start : first + reader.line_num]
+                if delimiter == "\t" and _are_whole_rows(spanned, cells):
+                    for number, line in enumerate(spanned, start + 1):
+                        yield Row(number, _as_typed(line, delimiter) or [])
+                elif any(cell.strip() for cell in cells):
                     yield Row(start + 1, [cell.strip() for cell in cells])
                 start = first + reader.line_num
             return

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from vecmem.core.date_mentions import IN_A_TITLE, date_in_title, day_named
-from vecmem.core.records import Kind, ProjectChoice
+from vecmem.core.records import Kind, ProjectChoice, Record
 from vecmem.core.repositories import find_repository
 from vecmem.formats.items import Item
 from vecmem.text.speech import hides_the_rest, keepable
@@ -32,6 +33,10 @@ from vecmem_adapters.readers.reading import Reading, Source
 
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _ONLY_AN_IMPORT = re.compile(r"(?m)^[ \t]*@[\w~./-]+\.\w+[ \t]*$")
+_DATE_LINE = re.compile(r"(?im)^[-*> ]{0,5}(?:date|created)[*:]{1,4} ?[*:]{0,3}(.{8,40})$")
+_DATED_PATH = re.compile(
+    r"/(20\d\d)/(\d\d)/(\d\d)(?:/|\b)[^/]*$|/(20\d\d)(\d\d)(\d\d)\d{4,6}\b[^/]*$"
+)
 _KINDS = {kind.value: kind for kind in Kind}
 
 
@@ -45,6 +50,23 @@ def _kind(path: Path, document: Document) -> Kind:
         "memory" in folders[-3:] or re.fullmatch(IN_A_TITLE, path.stem)
     )
     return Kind.EPISODIC if is_diary else Kind.SEMANTIC
+
+
+def _date(path: Path, document: Document, remarks: list[str]) -> datetime | None:
+    """By the front matter, the name, a `Date:` line above the first section, or dated folders."""
+    if stated := front_matter.date(document, remarks) or day_named(path.stem):
+        return stated
+    if line := _DATE_LINE.search(document.body[:1_000].partition("\n## ")[0]):
+        return day_named(line[1].strip())
+    found = _DATED_PATH.search(path.as_posix())
+    return day_named("-".join(filter(None, found.groups()))) if found else None
+
+
+def _marked(items: Iterator[Item], marks: dict[str, Any]) -> Iterator[Item]:
+    """What a log's front matter says holds for each of its turns."""
+    for item in items:
+        turn = item.content
+        yield item._replace(content=replace(turn, **marks)) if isinstance(turn, Record) else item
 
 
 def _project(reading: Reading, path: Path, document: Document) -> ProjectChoice:
@@ -86,14 +108,16 @@ def _read_rules(
 
 def _read_notes(reading: Reading, source: Source, text: str, is_markdown: bool) -> Iterator[Item]:
     path, document, remarks = source.path, markdown.parse(text), list[str]()
-    at = front_matter.date(document, remarks) or day_named(path.stem)
+    at = _date(path, document, remarks)
     is_log = logs.is_log(path, document)
     if reading.notes_only and (is_log or logs.is_saved_session(document)):
         return
     if is_log:
-        yield from logs.read_log(reading, source, document, at or date_in_title(document.body[:40]))
+        turns = logs.read_log(reading, source, document, at or date_in_title(document.body[:40]))
+        yield from _marked(turns, front_matter.marks(document, remarks))
     elif logs.is_saved_session(document):
-        yield from logs.read_saved_session(source, document, _project(reading, path, document))
+        turns = logs.read_saved_session(source, document, _project(reading, path, document))
+        yield from _marked(turns, front_matter.marks(document, remarks))
     elif is_markdown and (folder := rules.governed_folder(path)):
         yield from _read_rules(reading, source, document, at, folder)
     elif is_markdown and claude_memory.holds(path, document):
@@ -101,7 +125,7 @@ def _read_notes(reading: Reading, source: Source, text: str, is_markdown: bool) 
     else:
         if not is_markdown:
             notes = [sections.whole(path, document, keepable(text), at)]
-        elif basic_memory.holds(document):
+        elif basic_memory.holds(path, document):
             notes = sections.facts_and_notes(path, document, at)
         else:
             notes = sections.notes(path, document, at)
@@ -111,13 +135,23 @@ def _read_notes(reading: Reading, source: Source, text: str, is_markdown: bool) 
     yield from (Item(remark, source.name) for remark in remarks)
 
 
+def _read_entries(reading: Reading, source: Source, document: Document) -> Iterator[Item]:
+    """Hermes's memory, which has a line of § between its entries."""
+    remarks = list[str]()
+    at, marks = front_matter.date(document, remarks), front_matter.marks(document, remarks)
+    texts = [*_ENTRY_BREAK.split(keepable(document.body)), front_matter.facts(document)]
+    entries = [Note(text.strip(), at=at) for text in texts]
+    project = reading.inferred(document.field("project") or None)
+    yield from note_items(source, entries, project, Kind.SEMANTIC, document.tags, marks=marks)
+    yield from (Item(remark, source.name) for remark in remarks)
+
+
 def read_document(reading: Reading, source: Source) -> Iterator[Item]:
     path, text = source.path, markup.without_embedded_data(source.text())
     markup.refuse_markup(text, path.suffix.lower())
     is_markdown = path.suffix.lower() in layouts.MARKDOWN or rules.is_hidden_file(path.name)
     if is_markdown and (layouts.is_hermes_notes(path) or _ENTRY_BREAK.search(text)):
-        entries = [Note(entry.strip()) for entry in _ENTRY_BREAK.split(keepable(text))]
-        yield from note_items(source, entries, reading.inferred(None), Kind.SEMANTIC)
+        yield from _read_entries(reading, source, markdown.parse(text))
     elif mem0.is_markdown(text):
         yield from () if reading.notes_only else mem0.read_markdown(reading, source, text)
     else:

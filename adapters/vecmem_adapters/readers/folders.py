@@ -45,8 +45,12 @@ def _is_a_build_file(entry: Path) -> bool:
 
 
 def _is_installed(folder: Path) -> bool:
-    is_an_environment = os.path.isfile(folder / "pyvenv.cfg")
-    return is_an_environment or folder.name.endswith((".egg-info", ".dist-info"))
+    """A folder named vendor may also hold notes about suppliers."""
+    signs = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]
+    if folder.name == "vendor":
+        signs += ["modules.txt", "autoload.php", "bundle"]
+    has_a_sign = any(os.path.exists(folder / sign) for sign in signs)
+    return has_a_sign or folder.name.endswith((".egg-info", ".dist-info"))
 
 
 def _reason_by_name(home: Path, entry: Path) -> str:
@@ -58,7 +62,7 @@ def _reason_by_name(home: Path, entry: Path) -> str:
         if entry.resolve() == home.resolve():
             return "it is this store's own folder"
         return (
-            "it holds installed packages"
+            "it holds installed packages or a build's output"
             if _is_installed(entry)
             else _NOT_NOTES.get(entry.name, "")
         )

@@ -18,19 +18,22 @@ _DATES = (
     " updated_at last_updated"
 ).split()
 _LEVELS = dict(zip(("secret", "sensitive", "personal", "general", "public"), Privacy, strict=True))
+_HUSHING = ("private", "secret", "sensitive", "confidential")
 # Keys that are read for another purpose, or that only tell some program how to show the file.
 _NO_FACTS = frozenset(
     (
         *_DATES,
         *"title description tags tag project kind privacy importance pinned".split(),
         *"cues paths globs apply_to always_apply trigger exclude_agent".split(),
-        *"type node_type origin_session_id metadata id uid uuid generator".split(),
+        *"node_type origin_session_id metadata uid uuid generator".split(),
         *"layout template permalink slug draft publish published toc lang".split(),
         *"cssclass cssclasses image cover banner icon comments hide math".split(),
     )
 )
 _STANDS_IN_FOR = {"name": "title", "summary": "description"}
 _PLACING = ("weight", "order", "position", "url")  # of a page in a site, unless they hold words
+# Claude Code's, and those that only choose a site's template.
+_PLAIN_TYPES = ("user", "feedback", "project", "reference", "note", "page", "post", "doc", "docs")
 _DISPLAY = re.compile(r"(?:sidebar|nav|hide|show|toc|redirect|pagination|og)_")
 _LONGEST_STATUS = 300  # since every section repeats it
 
@@ -59,11 +62,11 @@ def _privacy(written: str) -> Privacy:
 def marks(document: Document, remarks: list[str]) -> dict[str, Any]:
     """The record fields that every note of the file gets."""
     found: dict[str, Any] = {}
-    if written := document.field("privacy"):
+    if written := _in_words(document.header.get("privacy")):
         found["privacy"] = _privacy(written)
-    elif document.field("private").lower() in ("true", "yes"):
+    elif key := next((k for k in _HUSHING if document.field(k).lower() in ("true", "yes")), None):
         remarks.append(
-            "`private` in its front matter was ignored; `privacy: P0` makes a note secret"
+            f"`{key}` in its front matter was ignored; `privacy: P0` makes a note secret"
         )
     for name, check in (("importance", fields.fraction), ("pinned", fields.flag)):
         try:
@@ -86,6 +89,10 @@ def _in_words(value: Any) -> str:
 def _is_a_fact(document: Document, key: str) -> bool:
     if key in _STANDS_IN_FOR:
         return document.field(_STANDS_IN_FOR[key]) not in ("", document.field(key))
+    if key == "type":
+        return document.field(key).lower() not in _PLAIN_TYPES
+    if key == "id":  # one that people quote, such as ADR-7
+        return bool(re.fullmatch(r"[A-Z]+[- ]?\d+", document.field(key)))
     if key in _PLACING:
         return not re.fullmatch(r"-?\d+|/.*", document.field(key))
     return key not in _NO_FACTS and not _DISPLAY.match(key)

@@ -30,6 +30,7 @@ _SERVICES = (chatgpt.SERVICE, claude_ai.SERVICE)
 # Each with the test that one of a file's first objects must pass.
 _PROGRAMS: tuple[tuple[Callable[[Json], bool], Reader], ...] = (
     (claude_ai.is_memories, claude_ai.read_memories),
+    (claude_ai.is_project, claude_ai.read_projects),
     (claude_mem.is_export, claude_mem.read_export),
     (mem0.is_export, mem0.read_export),
     (memory_server.is_graph, memory_server.read),

@@ -125,8 +125,9 @@ def parts_of(folder: Path) -> tuple[str, tuple[str, ...]] | None:
     if _has(folder, "user.json", "users.json", "chat.html") and any(
         folder.glob("conversations*.json")
     ):
-        parts = (*folder.glob("conversations*.json"), folder / "memories.json")
-        return "the export", tuple(part.name for part in parts)  # the rest is attachments
+        chats = (path.name for path in folder.glob("conversations*.json"))
+        # The rest is attachments.
+        return "the export", (*chats, "memories.json", "projects.json", "projects")
     if _has(folder, "db.sqlite") and _has(folder, "archive"):  # that holds forgotten memories too
         return "ForgetForge", ("db.sqlite",)
     if is_openclaw_workspace(folder) or folder in openclaw_workspaces():

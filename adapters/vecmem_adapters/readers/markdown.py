@@ -8,18 +8,18 @@ from itertools import pairwise
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vecmem.core import fields
 from vecmem.core.records import MAX_TAGS
 from vecmem.formats.items import field_name
-from vecmem.formats.labels import unquoted
+from vecmem.formats.labels import split_tags, unquoted
 from vecmem.text.secrets import mask_secrets
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_ABOVE = r"\s*+(?:<!--(?>.*?-->)\s*+)*+"  # a licence, or a linter's setting
+_FRONT_MATTER = re.compile(_ABOVE + r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _TOML_FRONT_MATTER = re.compile(r"\s*\+\+\+[ \t]*\n(.*?\n)\+\+\+[ \t]*(?:\n|\Z)", re.DOTALL)
-_KEY = r"""["']?\w[\w./-]*+(?: [\w./()-]++){0,3}["']?[ \t]*:"""
+_KEY = r"""["']?[$@]?\w[\w./-]*+(?: [\w./()-]++){0,3}["']?[ \t]*:"""
 # YAML would take these for a comment: `description: shipped in #882`, and `tags: #ops`.
 _UNQUOTED_HASH = re.compile(rf"""(?m)^([ \t]*{_KEY}[ \t]+)(?![\s"'\[{{>|])((?:.*[ \t])?#\S.*)$""")
 _NO_SPACE = re.compile(r"(?m)^([A-Za-z_]+:)(?=[^\s/:])")  # as in `project:shop`
@@ -46,8 +46,7 @@ class Document(NamedTuple):
     @property
     def tags(self) -> list[str]:
         given = self.header.get("tags") or self.header.get("tag")
-        written = re.sub(r"\s(?=#)", ",", self.field("tags", "tag"))
-        listed = given if isinstance(given, list) else fields.split_tags(written)
+        listed = given if isinstance(given, list) else split_tags(self.field("tags", "tag"))
         tags = (unquoted(tag).removeprefix("#") for tag in listed if isinstance(tag, str))
         return list(filter(None, tags))[:MAX_TAGS]
 
@@ -107,7 +106,8 @@ def _field_by_field(written: str) -> dict[str, Any]:
         if isinstance(valid := _yaml(field), dict):
             header |= valid
         elif re.match(_KEY, field):
-            header[unquoted(name)] = list(map(unquoted, items)) or unquoted(" ".join(value.split()))
+            words = re.sub(r"^\[([^][]*)$", r"\1", " ".join(value.split()))  # a list left open
+            header[unquoted(name)] = list(map(unquoted, items)) or unquoted(words)
     return header
 
 
@@ -140,7 +140,7 @@ def _yaml_header(written: str) -> dict[str, Any]:
     written = _NO_SPACE.sub(r"\1 ", dedent(written))
     opening = re.match(rf"(?:\s*#.*\n)*+\s*({_KEY})\s", written)
     if not opening:
-        return {}
+        return _header(_yaml(written)) if written.lstrip().startswith("{") else {}
     written = _UNQUOTED_HASH.sub(
         lambda m: "{}'{}'".format(m[1], m[2].rstrip().replace("'", "''")), written
     )

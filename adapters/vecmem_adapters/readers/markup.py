@@ -13,19 +13,22 @@ _OPENINGS = {
     r"\{\\rtf\d": "rich text (RTF)",
     r"(?i)(?:<!--[^>]{0,500}>\s*)?<(?:!doctype\s+html|html[\s>]|head>|body[\s>])": "a web page",
     r"<\?xml\s|<svg\s": "XML",
+    r"version https://git-lfs\S+\noid ": "a pointer to a file in Git LFS",
     r"%!PS": "PostScript",
     r"-----BEGIN [A-Z0-9 ]+-----": "a key, a certificate or an encrypted message",
     r"(?i)(?=(?:.+\n){0,100}?mime-version:)(?:[\w-]+:|From )": "an e-mail message in its encoded form",
 }
-_BY_SUFFIX = dict.fromkeys((".html", ".htm", ".xhtml"), "a web page") | {".xml": "XML"}
+_BY_SUFFIX = dict.fromkeys((".html", ".htm", ".xhtml"), "a web page")
+_BY_SUFFIX |= dict.fromkeys((".xml", ".enex", ".opml"), "XML")
 _ENCODED = re.compile(r"(?:data:[\w/+.-]+;base64,)?(?:[\w+/-]{60,}+\n?)++[\w+/-]*+=*", re.ASCII)
 _EMBEDDED = re.compile(r"(data:[\w/+.-]{1,100};base64,)[A-Za-z0-9+/=]{100,}")
+_DRAWING = re.compile(r"(?m)^(?:#+ Drawing\n)?```compressed-json\n[A-Za-z0-9+/=\s]*+```")
 _LONGEST_HASH = 128
 
 
 def _is_json(text: str) -> bool:
     with suppress(ValueError, RecursionError):
-        return text.startswith("{") and bool(json.loads(text))
+        return bool(re.match(r"\[?\s*+\{", text)) and bool(json.loads(text))
     return False
 
 
@@ -44,5 +47,6 @@ def refuse_markup(text: str, suffix: str) -> None:
 
 
 def without_embedded_data(text: str) -> str:
-    """Editors write a pasted picture into the note, in base64."""
+    """Editors write a pasted picture into the note in base64, and Excalidraw its drawing."""
+    text = _DRAWING.sub("", text) if "```compressed-json" in text else text
     return _EMBEDDED.sub(r"\1…", text) if ";base64," in text else text

@@ -44,6 +44,10 @@ def likeness_to_a_header(cells: list[str]) -> tuple[bool, int, bool]:
     return "text" in fields, len(fields), "text" in map(str.lower, cells)
 
 
+def _are_phrases(rows: Sequence[Row], column: int) -> bool:
+    return all(" " in cell for row in rows for cell in row.cells[column:][:1] if cell)
+
+
 def _is_data(row: Row, rows: Sequence[Row]) -> bool:
     """Whether a row's only field name, such as `note`, is more likely a value of its column."""
     column = _column_names(row.cells).index("text")
@@ -51,10 +55,13 @@ def _is_data(row: Row, rows: Sequence[Row]) -> bool:
     above = [each for each in rows if each.line < row.line and any(each.cells[column:])]
     values = [cell for each in rows if each is not row for cell in each.cells[column:][:1] if cell]
     are_labels = all(len(value.split()) == 1 and value.isascii() for value in values)
+    has_phrases = any(
+        len(cell.split()) > 2 or (" " in cell and _are_phrases(rows, at))
+        for at, cell in enumerate(row.cells)
+        if at != column
+    )
     return any(re.match(_DATUM, cell) for cell in others) or (
-        bool(others)
-        and are_labels
-        and (bool(column and above) or any(len(cell.split()) > 2 for cell in others))
+        bool(others) and are_labels and (bool(column and above) or has_phrases)
     )
 
 

@@ -204,3 +204,20 @@ def test_a_zip_that_cannot_be_read_is_refused_with_its_cause(load, make, cause):
 def test_deep_nesting_is_refused(load):
     result = load(write("conversations.json", '[{"mapping": ' + "[" * 200_000))
     assert "nested too deeply" in result["message"]
+
+
+@pytest.mark.parametrize("name", ["projects.json", "export/projects/p1.json"])
+def test_claude_ai_projects_are_edited_by_a_later_export(load, stored, name):
+    def export(rule):
+        docs = [{"uuid": "d", "filename": "ports.md", "content": "8080."}]
+        shop = {"uuid": "p1", "name": "Shop", "description": "", "prompt_template": rule}
+        shop |= {"docs": docs, "created_at": "2026-03-14T10:00:00Z"}
+        starter = shop | {"uuid": "p2", "name": "NOISE", "is_starter_project": True}
+        return write("a.zip", zipped({name: shop if "/" in name else [shop, starter]}))
+
+    assert load(export("Use tabs."))["imported"] == 2
+    assert load(export("Use spaces."))["updated"] == 1
+    assert {text: each.kind for text, each in stored().items()} == {
+        "Shop › Instructions\n\nUse spaces.": "procedural",
+        "Shop › ports.md\n\n8080.": "semantic",
+    }

@@ -192,3 +192,19 @@ def test_discover_gives_each_tools_store_a_project(load, stored, monkeypatch, tm
     load("--discover")
     projects = {each.project for each in stored().values()}
     assert projects == {"shop", "claude-mem", "mem0", "basic-memory"}
+
+
+@pytest.mark.parametrize(("above", "count"), [("Exported 2 memories.", 2), ("Like so:\n```", 1)])
+def test_mem0s_markdown_under_a_remark_but_not_as_an_example(load, above, count):
+    entry = "---\nid: {0}\ncreated_at:\nconfidence:\ncategories:\n---\nFact {0}\n\n"
+    text = f"# Export\n\n{above}\n\n{entry.format('a')}{entry.format('b')}"
+    assert load(write("a.md", text))["imported"] == count
+
+
+@pytest.mark.parametrize(
+    ("name", "more"), [("a.md", "- needs [[Redis]]"), ("~/basic-memory/a.md", "")]
+)
+def test_a_basic_memory_note_needs_no_permalink(load, stored, name, more):
+    path = Path(name).expanduser()
+    load(write(path, f"---\ntitle: Cache\n---\n- [fact] Lives ten minutes\n{more}"))
+    assert "Cache: Lives ten minutes" in stored()

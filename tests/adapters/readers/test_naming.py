@@ -121,3 +121,11 @@ def test_a_secret_at_the_cut_of_a_title_is_masked(memory):
     token = "ghp_" + "a1B2" * 9
     result = memory.import_records([{"text": BODY, "title": "x" * 280 + f"={token}"}], embed=False)
     assert "a1B2" not in f"{only(memory).title} {result.notices}"
+
+
+def test_the_same_section_under_two_names_is_about_two_things(memory, load):
+    for name in ("Invoices", "Payments"):
+        write(f"services/{name}.md", "## Owner\n\nThe billing team.")
+    assert [load("services")["imported"] for _ in range(2)] == [2, 0]
+    titles = sorted(note.title for note in memory.list(all_projects=True))
+    assert titles == ["Invoices › Owner", "Payments › Owner"]

@@ -137,3 +137,11 @@ def test_a_watched_folder_gains_new_rules_and_nothing_ignored(memory, load, stor
 def test_requirements_in_words_are_a_note(load, stored, shop):
     load(shop({"requirements.txt": "The cart must survive a restart."}))
     assert list(stored()) == ["The cart must survive a restart."]
+
+
+def test_vendored_code_and_caches_are_passed_over(load, stored):
+    for name in ("go/vendor/modules.txt", "target/CACHEDIR.TAG", "target/a.md"):
+        write(f"repo/{name}", "NOISE")
+    write("repo/docs/vendor/a.md", "Acme bills monthly.")
+    load("repo")
+    assert list(stored()) == ["Acme bills monthly."]

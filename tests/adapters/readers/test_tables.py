@@ -25,6 +25,8 @@ def dated(*dates):
         "Jobs retry twice,note\nLogs are kept,rule\n",
         "Tabs,rule\nLint,note\nShip,rule\n",
         "1,text\n2,image\n",
+        "fact,Use tabs\nnote,Run lint\n",
+        "Mina,memory,Uses tabs\nJo,cpu,Runs hot\n",
     ],
 )
 def test_a_row_of_data_is_not_taken_for_the_header(load, table):
@@ -41,6 +43,7 @@ def test_a_header_may_have_words_and_years_in_it(load, stored, table):
     ("name", "content"),
     [
         ("a.csv", "Title,Content\nStaging,443\nLive,443\n"),
+        ("a.csv", "Summary,Body\nStaging,443\nLive,443\n"),
         ("a.csv", "subject,text\nStaging,443\nLive,443\n"),
         ("a.jsonl", as_lines({"title": each, "body": "443"} for each in ("Staging", "Live"))),
     ],
@@ -68,6 +71,7 @@ def test_a_row_that_came_in_without_its_title_is_not_stored_again(load):
         (["Mon May 06 2024 03:04:00 GMT+0900 (Korean Standard Time)"], ["2024-05-05 18:04"]),
         (["2024. 5. 6. 오후 3:04:05", "2024. 5. 6 오전 12:04"], ["2024-05-06 15:04", "2024-05-06 00:04"]),
         (["2024년 5월 6일 월요일 오후 3시 4분", "2024/5/6 下午3:04"], ["2024-05-06 15:04"] * 2),
+        (["6.5.2024 15.04", "6.5.2024 15.04.05"], ["2024-05-06 15:04"] * 2),
         (["2024年5月6日(月) 15時04分", "2024/05/06 午後 3:04"], ["2024-05-06 15:04"] * 2),
     ],
 )  # fmt: skip
@@ -158,6 +162,7 @@ def test_json_takes_the_names_that_csv_takes(load, stored):
         '/* two\nlines */ [ // mine\n {"text": "a"}, // first\n /* {"text": "NOISE"}, */\n {"text": "b"}\n]',
         '[\n {\n  // why\n  text: \'a\',\n },\n {\n  "text": "b",\n },\n]',
         '{"text": "a", "tags": ["x",],}\n{"text": "b"}',
+        "{text: 'a'}\n{'text': 'b'} // last",
         '# mine\n{\n "memories": [{"text": "a"}, {"text": "b"},]\n}',
     ],
 )
@@ -179,3 +184,49 @@ def test_a_chosen_project_says_where_it_does_not_apply(load, stored):
     (notice,) = load(path, "--project", "api")["notices"]
     assert "--project api does not apply to records that name a project of their own (1 " in notice
     assert [each.project for each in stored().values()] == ["shop", "api", "api"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["['a', 'b c']", "('a', 'b c')", "{'a', 'b c'}", "['a' 'b c']", "{a,b c}", "[a, b c]", "a|b c",
+     "a\nb c", "a、b c", "#a #b c", "[“a”, “b c”]"],
+)  # fmt: skip
+def test_a_list_of_tags_in_one_cell(load, stored, cell):
+    load(write("a.csv", f'text,tags\nOne,"{cell}"\nTwo,{{}}\nThree,set()\nZero,"C#, #12, f(x)"\n'))
+    assert [each.tags for each in stored().values()] == [
+        ("a", "b c"),
+        (),
+        (),
+        ("C#", "#12", "f(x)"),
+    ]
+
+
+def test_two_stray_quotes_do_not_join_the_rows_between_them(load, stored):
+    load(write("a.tsv", 'text\ttags\n"Open\ta\nPlain\tb\nSize 5"\tc\n"Two\nlines"\td\n'))
+    assert list(stored()) == ['"Open', "Plain", 'Size 5"', "Two\nlines"]
+
+
+def test_records_that_differ_only_in_their_titles_are_two(load, stored):
+    path = write("a.jsonl", as_lines({"text": "443", "title": each} for each in ("Dev", "Live")))
+    assert [load(path)["imported"] for _ in range(2)] == [2, 0]
+    assert [each.title for each in stored().values()] == ["Dev", "Live"]
+
+
+def test_a_date_that_is_not_taken_says_why(load):
+    result = load(write("a.json", json.dumps([{"text": "a", "date": "03/04/2026"}])))
+    assert "day or month could come first" in result["notices"][0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"notes": [{"text": "a"}]},
+        {"note": "Exported today", "facts": [{"fact": "a"}]},
+        {"content": "a", "items": []},
+        {"content": "a", "facts": ["b"]},
+        {"content": "a", "type": "note", "sessionId": "s"},
+    ],
+)
+def test_a_record_is_told_from_what_wraps_or_resembles_it(load, stored, value):
+    load(write("a.json", json.dumps(value)))
+    assert list(stored()) == ["a"]

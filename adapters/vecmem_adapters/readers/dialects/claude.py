@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from vecmem.core.errors import VecmemError
+from vecmem.formats.aliases import OTHER_NAMES
 from vecmem_adapters.readers.dialects.base import (
     Context,
     Dialect,
@@ -64,7 +65,9 @@ class Claude(Dialect):
         kind = line.get("type")
         if kind in (USER, ASSISTANT):
             return isinstance(line.get("message"), dict)
-        return kind in _OWN_LINES or bool(kind and "sessionId" in line)
+        # Each release adds kinds of line, and other programs' records have sessions too.
+        is_a_record = kind != "system" and not line.keys().isdisjoint(OTHER_NAMES["text"])
+        return kind in _OWN_LINES or bool(kind and "sessionId" in line and not is_a_record)
 
     @property
     def is_settled(self) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from vecmem_adapters.readers import markdown
 from vecmem_adapters.readers.markdown import Document
+from vecmem_adapters.readers.programs import places
 
 _ITEM = re.compile(r"[ \t]*+[-*+]\s++(.*)")
 # A checkbox, a time code and a link are no category.
@@ -25,14 +27,21 @@ def _items(text: str) -> Iterator[tuple[int, str]]:
             yield number, item[1].replace("\xa0", " ").strip()
 
 
-def holds(document: Document) -> bool:
+def holds(path: Path, document: Document) -> bool:
     """Static site generators have a `permalink` too, and so the text must show it as well."""
     has_permalink = "permalink" in document.header
     if has_permalink and document.field("type") == "note":
         return True
-    return (has_permalink or bool(_HEADING.search(document.body))) and any(
-        _CATEGORY.match(item) or _RELATION.match(item) for _, item in _items(document.body)
+    is_likely = (
+        has_permalink
+        or bool(_HEADING.search(document.body))
+        or path.is_relative_to(places.basic_memory())
     )
+    items = (
+        [item for _, item in _items(document.body)] if is_likely or "[[" in document.body else []
+    )
+    signs = [any(map(pattern.match, items)) for pattern in (_CATEGORY, _RELATION)]
+    return any(signs) if is_likely else all(signs)
 
 
 def _fact(subject: str, item: str) -> tuple[str, list[str]] | None:

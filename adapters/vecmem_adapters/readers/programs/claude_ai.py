@@ -1,4 +1,4 @@
-"""Claude.ai's data export: its conversations, and what it remembers of the account."""
+"""Claude.ai's data export: its conversations, its projects, and what it remembers of the account."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from vecmem.core.errors import invalid
+from vecmem.core.records import Kind
 from vecmem.formats.items import Item
 from vecmem.text.outline import TRAIL
 from vecmem.text.speech import keepable
@@ -25,6 +27,7 @@ from vecmem_adapters.readers.turns import Turn
 
 _NAME = "claude.ai"
 _SPEAKERS = {"human": USER, "assistant": ASSISTANT}
+_LONGEST_NAME = 300  # since each of a project's documents repeats it
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 _TOOL_PLACEHOLDER = re.compile(r"```\n[^\n`]{0,20}block is not supported[^\n`]{0,80}\n```\n*")
 _HEADING = re.compile(r"(?m)^(?:\*\*([^\n*]{1,200})\*\*:?|#{1,3} ([^\n]{1,200}))[ \t]*$")
@@ -86,3 +89,41 @@ def read_memories(
                 trail = TRAIL.join(filter(None, ("Project" if project else "", heading)))
                 if body.strip():
                     yield from text_items(source, f"{trail}\n\n{body.strip()}", record, line)
+
+
+def is_project(value: Json) -> bool:
+    return value.keys() >= {"uuid", "prompt_template", "docs"} and "text" not in value
+
+
+def _project_items(reading: Reading, source: Source, project: Json, line: int) -> Iterator[Item]:
+    """Its description, its instructions and each of its documents, under its name."""
+    name, began = as_text(project.get("name"))[:_LONGEST_NAME], project.get("created_at")
+    documents = [
+        {"uuid": "description", "content": project.get("description")},
+        {"uuid": "instructions", "filename": "Instructions", "content": project["prompt_template"]},
+        *as_objects(project["docs"]),
+    ]
+    for number, document in enumerate(documents):
+        id = as_id(document.get("uuid")) or str(number)
+        record = {
+            "project": reading.unplaced,
+            "kind": Kind.PROCEDURAL if id == "instructions" else Kind.SEMANTIC,
+            "created_at": first_time(document.get("created_at"), began),
+            "source": _NAME,
+            "source_key": f"{_NAME}:project/{as_id(project['uuid'])[:100]}/{id[:100]}",
+        }
+        trail = TRAIL.join(filter(None, (name, as_text(document.get("filename")))))
+        if content := keepable(as_text(document.get("content"))):
+            yield from text_items(source, f"{trail}\n\n{content}", record, line)
+
+
+def read_projects(
+    reading: Reading, source: Source, values: Iterable[tuple[int, Json]]
+) -> Iterator[Item]:
+    for line, project in values:
+        if not is_project(project):
+            yield Item(invalid("it is not one of Claude.ai's projects"), source.name, line)
+        elif project.get("is_starter_project") is True:
+            yield Item("left out the example project that Claude.ai itself makes", source.name)
+        else:
+            yield from _project_items(reading, source, project, line)

@@ -29,6 +29,7 @@ from vecmem_adapters.readers.sqlite import Database, columns, select
 _OWN_KEYS = {"hash", "user_id", "agent_id", "run_id", "app_id", "categories", "expiration_date"}
 _HEADER = re.compile(r"(?m)^---[ \t]*\n((?:[a-z_]+:.*\n){1,20})---[ \t]*$")
 _HEADER_KEYS = {"id", "created_at", "type", "confidence", "branch", "files", "categories"}
+_LONGEST_REMARK = 500
 
 
 def _is_memory(value: Any) -> bool:
@@ -101,18 +102,26 @@ def _headers(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
             yield found, header
 
 
+def _has_prose(text: str) -> bool:
+    return any(line.strip() and not line.startswith("#") for line in text.split("\n"))
+
+
 def is_markdown(text: str) -> bool:
     """One header alone could be any note's front matter, and so must have more of the keys."""
     if "created_at:" not in text or not (headers := list(_headers(text))):
         return False
     first, header = headers[0]
-    is_first = all(line.startswith("#") for line in text[: first.start()].split("\n") if line)
-    return is_first and (len(headers) > 1 or {"confidence", "categories"} <= header.keys())
+    is_full, above = {"confidence", "categories"} <= header.keys(), text[: first.start()]
+    if _has_prose(above):  # the agent's remark on its export, unless it is a note about the format
+        return is_full and len(above) < _LONGEST_REMARK and not re.search("```|~~~|---", above)
+    return is_full or len(headers) > 1
 
 
 def read_markdown(reading: Reading, source: Source, text: str) -> Iterator[Item]:
     headers, line, counted = list(_headers(text)), 1, 0
     ends = [found.start() for found, _ in headers[1:]] + [len(text)]
+    if _has_prose(text[: headers[0][0].start()]):
+        yield Item("left out what stands above the first of mem0's memories", source.name)
     for (found, header), end in zip(headers, ends, strict=True):
         line, counted = line + text.count("\n", counted, found.start()), found.start()
         lists = {key: as_texts(header.get(key, "").split(",")) for key in ("categories", "files")}
