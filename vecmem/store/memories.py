@@ -156,9 +156,14 @@ def projects_of(sql: Sql, keys: Iterable[int]) -> list[str | None]:
 def keys_in(sql: Sql, scope: Scope, order: str = "newest", limit: int | None = None) -> list[int]:
     where, values = scope.where()
     by = ORDERS[order] if scope.thread is None else _IN_A_THREAD.get(order, ORDERS[order])
+    index = ""
+    if limit and order in ("newest", "oldest") and not scope.filtered and scope.turns is None:
+        # So SQLite reads no more than the limit from each project. Left to itself, it sorts them all.
+        index = "INDEXED BY memories_by_time"
+        where += " AND m.project IN (SELECT key FROM projects)" if scope.projects is None else ""
     return column(
         sql,
-        f"SELECT m.key FROM memories m WHERE {where} ORDER BY {by} LIMIT :limit",
+        f"SELECT m.key FROM memories m {index} WHERE {where} ORDER BY {by} LIMIT :limit",
         values | {"limit": -1 if limit is None else limit},
     )
 

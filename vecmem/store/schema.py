@@ -358,6 +358,8 @@ _VERSION_3 = f"""
 {few_segments("note")};
 {few_segments("live")};
 {few_segments("archived")};
+DROP INDEX memories_by_time;
+CREATE INDEX memories_by_time ON memories (project, created_at, thread, position);  -- as listed
 CREATE INDEX vectors_to_count ON vectors (chunk);  -- the table's own pages hold five rows each
 
 ALTER TABLE supersessions ADD took_pin INTEGER NOT NULL DEFAULT 0;  -- `new` was pinned by it
