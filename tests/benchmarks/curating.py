@@ -1,9 +1,10 @@
-"""Forgetting a batch of 10,000 among 100,000 memories, and undoing that, beside importing them."""
+"""Forgetting a batch of 10,000 beside 100,000 memories, and undoing that, against importing them."""
 
 import time
 from itertools import islice
 from statistics import median
 
+from tests.benchmarks import scale
 from tests.benchmarks.harness import command, scratch_store, table, write_lines
 from tests.benchmarks.listing import COUNT, records
 
@@ -30,12 +31,17 @@ def one_round(memory, file):
     return seconds
 
 
-def run(options):
-    with scratch_store() as memory:
-        every = records()
-        assert memory.import_records(islice(every, COUNT - BATCH), embed=False).ok
-        file = write_lines(memory.cwd / "batch.jsonl", every)
-        rounds = [one_round(memory, file) for _ in range(ROUNDS)]
+def measure(memory):
+    batch = (record | {"id": f"b{n}"} for n, record in enumerate(islice(records(), BATCH)))
+    file = write_lines(memory.cwd / "batch.jsonl", batch)
+    rounds = [one_round(memory, file) for _ in range(ROUNDS)]
     medians = {name: median(each[name] for each in rounds) for name in rounds[0]}
     rows = [[name, taken, taken / medians["import --no-embed"]] for name, taken in medians.items()]
-    table(f"{BATCH:,} of {COUNT:,} memories", ("command", "seconds", "of the import"), rows)
+    table(f"{BATCH:,} beside {COUNT:,} memories", ("command", "seconds", "of the import"), rows)
+
+
+def run(options):
+    if options.has("locomo"):
+        with scratch_store() as memory:
+            assert memory.import_records(scale.records(options.data, 0, COUNT)).ok
+            measure(memory)

@@ -76,3 +76,11 @@ def test_named_memories_need_no_asking_and_undo_says_what_it_did(store, cli):
 def test_export_takes_selectors(store, cli):
     assert len(cli("export", "--source", "wiki").out.splitlines()) == 12
     assert len(cli("export").out.splitlines()) == 13
+
+
+def test_an_undo_that_puts_nothing_back_says_so(store, cli):
+    cli("move", "n1", "--to", "web")
+    cli("move", "n1", "--project", "web", "--to", "api")
+    said = cli("undo", "2").out
+    assert "Undid none of batch 2" in said
+    assert "Left 1 that changed since: n1" in said

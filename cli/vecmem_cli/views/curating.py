@@ -85,8 +85,9 @@ def batches(screen: Screen, found: Sequence[Batch]) -> None:
 
 def undone(screen: Screen, result: Undone) -> None:
     tense = 1 if result.dry_run else 0
+    verbs = ("Undid", "Would undo") if result.count else ("Undid none of", "Would undo none of")
     screen.line(
-        (f"{('Undid', 'Would undo')[tense]} batch {result.batch}", "green"),
+        (f"{verbs[tense]} batch {result.batch}", "green" if result.count else "yellow"),
         f" ({_action(result)}, {age(result.at)}): {_about(screen, result)}",
         hang=2,
     )
