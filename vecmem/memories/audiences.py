@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from vecmem.core.errors import VecmemError, quoted
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.store import arrivals, remotes
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
@@ -32,6 +32,15 @@ def after_storing(sql: Sql, row: Row, *, by_agent: bool) -> list[str]:
         if not remote.options.get("all_notes"):
             refuse_agent(remote, f"{quoted(row.id)} is shared, and ")
     return [f"it is shared, so {remote.name} gets this at the next sync" for remote in teams]
+
+
+def refuse_importing_over(sql: Sql, row: Row) -> None:
+    """A file that happens to use a teammate's id must not rewrite that memory for the whole team."""
+    if (owner := arrivals.of(sql, row.uid).owner) and teams_of(sql, row):
+        raise invalid(
+            f"the id {quoted(row.id)} is that of a memory which {owner} shared",
+            "give the record another id, or change that memory with `vecmem edit`",
+        )
 
 
 def before_purging(sql: Sql, rows: Sequence[Row]) -> list[str]:

@@ -110,7 +110,9 @@ def _quote(memory: Memory) -> str:
         text = mask_personal(text) if memory.privacy is Privacy.P2 else text
         text = text if len(text) <= _QUOTED_CHARACTERS else f"{text[:_QUOTED_CHARACTERS]}…"
     lines = "\n".join(f"> {line}".rstrip() for line in printable(text).splitlines())
-    return f"### {one_line(memory.id)} ({clock.local(memory.edited_at or memory.created_at):%Y-%m-%d})\n\n{lines}\n"
+    day = f"{clock.local(memory.edited_at or memory.created_at):%Y-%m-%d}"
+    by = f", by {one_line(memory.author)}" if memory.author else ""
+    return f"### {one_line(memory.id)} ({day}{by})\n\n{lines}\n"
 
 
 def _write(folder: Path, stem: str, content: str) -> Path:

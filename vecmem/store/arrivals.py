@@ -35,6 +35,13 @@ def memory(sql: Sql, uid: bytes) -> Row | None:
     return None if key is None else memories.by_keys(sql, [key])[0]
 
 
+def take_uid(sql: Sql, row: Row, uid: bytes) -> None:
+    """It is another machine's too from now on, so undoing its import here no longer removes it."""
+    sql.execute("UPDATE memories SET uid = ? WHERE key = ?", (uid, row.key))
+    sql.execute("UPDATE changes SET uid = ? WHERE uid = ?", (uid, row.uid))
+    sql.execute("DELETE FROM undo_steps WHERE memory = ? AND earlier IS NULL", (row.key,))
+
+
 def unjudged(sql: Sql, project: int) -> list[int]:
     query = """SELECT m.key FROM arrivals a CROSS JOIN memories m USING (uid)
         WHERE a.unjudged AND m.project = ? ORDER BY m.key DESC"""

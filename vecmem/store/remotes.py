@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from vecmem.store.database import Sql, column, one, rows
 
 NEVER_SENT = -1  # as an epoch
+SWITCHES = ("turns", "all_notes", "agents_may_share")  # the options that the user turns on and off
 
 
 class RemoteRow(NamedTuple):
@@ -103,6 +104,20 @@ def carried(sql: Sql, uid: bytes, remote: int) -> Carried:
 
 def carry(sql: Sql, row: Carried) -> None:
     sql.execute(f"INSERT OR REPLACE INTO carried VALUES ({', '.join('?' * len(row))})", row)
+
+
+def has_travelled(sql: Sql, uid: bytes | None) -> bool:
+    """Whether another store may know a memory by this uid."""
+    query = (
+        """SELECT 1 FROM carried WHERE uid = ?1 UNION ALL SELECT 1 FROM arrivals WHERE uid = ?1"""
+    )
+    return bool(one(sql, f"{query} LIMIT 1", (uid,)))
+
+
+def shared_uids(sql: Sql, remote: int) -> dict[bytes, int]:
+    """Each with its memory's key."""
+    query = "SELECT m.uid, m.key FROM shares JOIN memories m ON m.key = memory WHERE remote = ?"
+    return dict(rows(sql, query, (remote,)))
 
 
 def holders(sql: Sql, uid: bytes | None) -> list[str]:

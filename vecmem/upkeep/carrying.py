@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from vecmem.core.errors import quoted
 from vecmem.privacy.digests import digest
-from vecmem.store import memories, meta, projects, remotes, tombstones
+from vecmem.store import arrivals, changes, memories, meta, projects, remotes, tombstones
 from vecmem.store.database import Sql
 from vecmem.store.memories import Listed
+from vecmem.store.remotes import RemoteRow
 
 _MOST_NAMED = 20
 
@@ -25,8 +26,48 @@ def _purge_marks(sql: Sql) -> set[tuple[bytes, bytes, str | None]]:
     return {(stone.salt, stone.mark, names[stone.project]) for stone in tombstones.every(sql)}
 
 
+def _was_removed(live: Sql, restored: Sql, remote: RemoteRow) -> bool:
+    """A backup of another store brings its remotes along."""
+    is_same_store = meta.get(live, meta.SALT) == meta.get(restored, meta.SALT)
+    return is_same_store and _same_remote(live, restored, remote) is None
+
+
+def _same_remote(live: Sql, restored: Sql, remote: RemoteRow) -> RemoteRow | None:
+    def place(sql: Sql, row: RemoteRow) -> tuple[str, bytes | None]:
+        return row.location, arrivals.project_uid(sql, row.project) if row.project else None
+
+    wanted = place(restored, remote)
+    return next((each for each in remotes.every(live) if place(live, each) == wanted), None)
+
+
+def _carry_remotes(live: Sql, restored: Sql) -> None:
+    """A restore gives no remote what the user has since kept from it."""
+    for then in remotes.every(restored):
+        if _was_removed(live, restored, then):
+            remotes.remove(restored, then.key)
+        elif now := _same_remote(live, restored, then):
+            switches = {name: now.options.get(name) for name in remotes.SWITCHES}
+            remotes.set_options(restored, then.key, **switches)
+            if switches["turns"] and not then.options.get("turns"):
+                remotes.mark(restored, then.key, pushed=0)  # the earlier turns were passed over
+            still_shared = remotes.shared_uids(live, now.key)
+            for uid, key in remotes.shared_uids(restored, then.key).items():
+                if uid not in still_shared and _was_kept_back(live, uid, now):
+                    remotes.unshare(restored, key, then.key)
+
+
+def _was_kept_back(live: Sql, uid: bytes, remote: RemoteRow) -> bool:
+    """Unless the remote has word of its removal, which the next sync applies again."""
+    if arrivals.memory(live, uid):
+        return True
+    carried = remotes.carried(live, uid, remote.key)
+    is_told = carried.gone and carried.epoch >= 0 and not carried.due
+    return bool(changes.of(live, uid)) and not is_told
+
+
 def _remote_notices(live: Sql, restored: Sql) -> list[str]:
-    then, notices = [remote.name for remote in remotes.every(restored)], []
+    kept = [each for each in remotes.every(restored) if not _was_removed(live, restored, each)]
+    then, notices = [remote.name for remote in kept], []
     if lost := [remote.name for remote in remotes.every(live) if remote.name not in then]:
         notices.append(f"remotes that the backup lacks, to be added again: {_named(lost)}")
     if then:
@@ -81,6 +122,7 @@ def _counterpart(live: Sql, restored: Sql, project: int, name: str | None) -> in
 
 def carry_over(live: Sql, restored: Sql) -> None:
     """Projects keep their own settings, and no import brings back what has been purged."""
+    _carry_remotes(live, restored)
     names = projects.names(live)
     for project, (capture, inject) in projects.switches(live).items():
         key = _counterpart(live, restored, project, names[project])

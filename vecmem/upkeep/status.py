@@ -25,7 +25,7 @@ from vecmem.text.safe import one_line
 from vecmem.upkeep.usefulness import Usefulness, usefulness
 from vecmem.workspace import projects
 from vecmem.workspace.model import model_errors, multilingual_advice, require_loadable, stored_model
-from vecmem.workspace.remote_states import RemoteState, remote_states
+from vecmem.workspace.remote_states import RemoteState, needing_attention, remote_states
 from vecmem.workspace.visibility import locked_count
 from vecmem.workspace.workspace import Workspace
 from vecmem_models.locate import locate
@@ -197,7 +197,7 @@ def status(workspace: Workspace) -> Status:
             attention.append(locked_notice(locked))
         attention += multilingual_advice(sql)
         remotes = remote_states(sql)
-        attention += [f"sync with {r.name} failed: {r.failure}" for r in remotes if r.failure]
+        attention += needing_attention(sql)
         return Status(
             home=home,
             project=projects.current_name(sql, workspace.folder),

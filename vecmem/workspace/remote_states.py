@@ -8,9 +8,10 @@ from datetime import datetime
 from pathlib import Path
 
 from vecmem.core import clock
-from vecmem.core.errors import VecmemError
+from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.home import HAS_REMOTES, make_folder
-from vecmem.store import projects, remotes
+from vecmem.core.records import Privacy
+from vecmem.store import arrivals, projects, remotes
 from vecmem.store.database import Sql
 from vecmem.store.remotes import RemoteRow
 
@@ -54,8 +55,28 @@ def state_of(sql: Sql, remote: RemoteRow) -> RemoteState:
     )
 
 
+def needing_attention(sql: Sql) -> list[str]:
+    found = []
+    for remote in remotes.every(sql):
+        if remote.failure:
+            found.append(f"sync with {remote.name} failed: {remote.failure}")
+        if renamed := renamed_unseen(sql, remote):
+            found.append(f"{renamed[0]}; `vecmem sync` lists any others, and clears this")
+    return found
+
+
 def remote_states(sql: Sql) -> list[RemoteState]:
     return [state_of(sql, remote) for remote in remotes.every(sql)]
+
+
+def renamed_unseen(sql: Sql, remote: RemoteRow) -> list[str]:
+    """A notice for each memory that a sync in the background renamed."""
+    found = (arrivals.memory(sql, bytes.fromhex(uid)) for uid in remote.options.get("renamed", ()))
+    return [
+        f"two memories had one id, so a sync with {remote.name} renamed one to {quoted(row.id)}"
+        for row in found
+        if row and row.privacy != Privacy.P0
+    ]
 
 
 def mark_home(sql: Sql, home: Path) -> None:
