@@ -3,9 +3,8 @@
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
 
-from tests.benchmarks import listing
+from tests.benchmarks import datasets, scale
 from tests.benchmarks.harness import (
     COMMAND,
     command,
@@ -15,62 +14,80 @@ from tests.benchmarks.harness import (
     write_lines,
 )
 
-PULLED, ROUNDS = 10_000, 1
+COUNT, PULLED = 100_000, 10_000
+
+
+def notes(count):
+    """The agent notes over and over, each with a number of its own."""
+    texts = [note["text"] for note in datasets.agent_notes("memories")]
+    for number in range(count):
+        yield {"id": f"m{number}", "text": f"{texts[number % len(texts)][:250]} ({number})"}
+
+
+def connect(memory, data):
+    """All of it goes to one's own remote, and the first 10,000 texts, as notes, to a team's too."""
+    memory.add_remote("mine", memory.cwd / "mine", "mine", turns=True)
+    memory.add_remote("team", memory.cwd / "team", "team", project="shop", all_notes=True)
+    shared = (record | {"thread": None} for record in scale.records(data, 0, PULLED))
+    assert memory.import_records(shared, project="shop").imported == PULLED
+
+
+def idle(memory):
+    costs = process_costs(
+        {
+            words: [COMMAND, *words.split(), "--home", memory.home]
+            for words in ("status", "sync mine", "sync team", "sync")
+        },
+        rounds=9,
+        cwd=memory.cwd,
+    )
+    rows = [[words, cost.ms, cost.ms / costs["status"].ms] for words, cost in costs.items()]
+    table(f"Nothing to do, at {COUNT + PULLED:,} memories", ("command", "ms", "times status"), rows)
+
+
+def _options(audience):
+    return {"project": "shop"} if audience == "team" else {}
+
+
+def publish(folder, audience):
+    with scratch_store() as source:
+        options = _options(audience)
+        source.add_remote("r", folder / audience, audience, all_notes=bool(options), **options)
+        source.import_records(notes(PULLED), project="shop", embed=False)
+        assert source.sync(embed=False).pushed == PULLED
 
 
 def _seconds(memory, *words):
     started = time.perf_counter()
-    return command(memory, *words), time.perf_counter() - started
+    command(memory, *words)
+    seconds = time.perf_counter() - started
+    assert memory.status().vectors["hot"] == PULLED
+    return seconds
 
 
-def idle():
-    """Every memory is on the remote, the turns too."""
+def importing(folder):
     with scratch_store() as memory:
-        assert memory.import_records(listing.records(), embed=False).imported == listing.COUNT
-        memory.add_remote("own", memory.cwd / "remote", "mine", turns=True)
-        started = time.perf_counter()
-        assert memory.sync(embed=False).pushed == listing.COUNT
-        pushing = time.perf_counter() - started
-        costs = process_costs(
-            {name: [COMMAND, name, "--home", memory.home] for name in ("status", "sync")},
-            rounds=7,
-            cwd=memory.cwd,
-        )
-    row = [costs["status"].ms, costs["sync"].ms, costs["sync"].ms / costs["status"].ms, pushing]
-    header = ("status, ms", "sync, ms", "ratio", "first push, s")
-    table(f"Nothing to do, at {listing.COUNT:,} memories", header, [row])
+        file = write_lines(folder / "notes.jsonl", notes(PULLED))
+        return _seconds(memory, "import", file, "--project", "shop")
 
 
-def first_pull(audience):
-    """Both sides embed every text."""
-    notes = [record for record in listing.records() if "thread" not in record][:PULLED]
-    notes = [note | {"project": "shop"} for note in notes]
-    options = {"project": "shop"} if audience == "team" else {}
-    importing, pulling = [], []
-    with tempfile.TemporaryDirectory() as folder, scratch_store() as source:
-        file = write_lines(Path(folder, "notes.jsonl"), notes)
-        source.add_remote("r", f"{folder}/remote", audience, all_notes=bool(options), **options)
-        source.import_records(notes, embed=False)
-        assert source.sync(embed=False).pushed == PULLED
-        for _ in range(ROUNDS):
-            with scratch_store() as memory:
-                done, seconds = _seconds(memory, "import", file)
-                assert done["imported"] == PULLED
-                importing.append(seconds)
-            with scratch_store() as memory:
-                memory.add_remote("r", f"{folder}/remote", audience, author="other", **options)
-                done, seconds = _seconds(memory, "sync")
-                assert done["pulled"] == memory.status().vectors["hot"] == PULLED
-                pulling.append(seconds)
-    return [
-        f"--{audience}",
-        median(importing),
-        median(pulling),
-        median(pulling) / median(importing),
-    ]
+def pulling(folder, audience):
+    with scratch_store() as memory:
+        memory.add_remote("r", folder / audience, audience, author="other", **_options(audience))
+        return _seconds(memory, "sync")
 
 
 def run(options):
-    idle()
-    rows = [first_pull(audience) for audience in ("mine", "team")]
-    table(f"A first pull of {PULLED:,} notes", ("folder", "import, s", "sync, s", "ratio"), rows)
+    with scratch_store() as memory:
+        memory.import_records(scale.records(options.data, 0, COUNT))
+        connect(memory, options.data)
+        assert memory.sync().pushed == COUNT + 2 * PULLED
+        idle(memory)
+    with tempfile.TemporaryDirectory() as name:
+        imported = importing(folder := Path(name))
+        rows = [["import", imported, 1.0]]
+        for audience in ("mine", "team"):
+            publish(folder, audience)
+            pulled = pulling(folder, audience)
+            rows.append([f"sync, --{audience}", pulled, pulled / imported])
+    table(f"{PULLED:,} notes, embedded on arrival", ("command", "s", "times import"), rows)

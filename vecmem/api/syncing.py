@@ -118,13 +118,22 @@ class Syncing(Base):
         full: bool = False,
         embed: bool = True,
         wait: float | None = None,
+        unattended: bool = False,
         progress: Progress | None = None,
     ) -> Synced:
         """Exchange changes with one remote, or with all. One that fails does not stop the others.
 
         `full` reads and sends everything again. `wait` is for how many seconds to wait for another
-        sync of this store.
+        sync of this store. With `unattended`, `status` and the next sync tell what it renamed.
         """
         from vecmem.sync.engine import sync
 
-        return sync(self._workspace, remote, full=full, embed=embed, wait=wait, progress=progress)
+        return sync(
+            self._workspace,
+            remote,
+            full=full,
+            embed=embed,
+            wait=wait,
+            unattended=unattended,
+            progress=progress,
+        )

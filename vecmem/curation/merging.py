@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from vecmem.core import clock, fields
 from vecmem.core.errors import invalid, quoted
-from vecmem.core.records import SEALED, ProjectChoice, Record
+from vecmem.core.records import SEALED, Privacy, ProjectChoice, Record
 from vecmem.memories import journal, learning, lifecycle, masking, selecting
+from vecmem.memories.audiences import teams_of
 from vecmem.memories.journal import Action, Fields
 from vecmem.memories.memory import Memory
 from vecmem.memories.merged import is_more_private
@@ -39,6 +40,11 @@ def _refuse_unfit(sql: Sql, keep: Row, others: list[Row]) -> None:
             raise invalid(
                 f"{other} is {row.privacy}, and merging would show its words at {keep.privacy}",
                 f"keep {other} instead, or raise {kept} first with `vecmem privacy`",
+            )
+        if row.privacy < Privacy.P3 and teams_of(sql, keep):
+            raise invalid(
+                f"{other} is {row.privacy}, and merging would give its tags and cues to the team",
+                f"keep {other} instead, or lower it first with `vecmem privacy`",
             )
 
 

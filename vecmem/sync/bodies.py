@@ -27,7 +27,7 @@ _READ_AS_A_RECORD = (
     *_AS_IN_A_RECORD, *_TIMES, "text", "author", "edited_at", "touched_at", "auto_id", "history",
     "use_log",
 )  # fmt: skip
-_STAMP = re.compile(r"[0-3][0-9a-f]{15}(?:[0-9a-f]{8})?")
+_STAMP = re.compile(r"(?!0{16})[0-3][0-9a-f]{15}(?:[0-9a-f]{8})?")
 _UID = re.compile(r"[0-9a-f]{32}")
 
 

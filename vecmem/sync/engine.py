@@ -18,7 +18,7 @@ from vecmem.sync.sealing import Seal
 from vecmem.sync.seam import FORMAT, Access, Remote
 from vecmem.workspace import recognition
 from vecmem.workspace.model import stored_model
-from vecmem.workspace.remote_states import mark_home
+from vecmem.workspace.remote_states import mark_home, renamed_unseen
 from vecmem.workspace.workspace import Workspace
 
 BATCH = 200  # changes to a transaction
@@ -197,6 +197,16 @@ def _renamings(journey: Journey) -> list[str]:
     return notices
 
 
+def _pass_on_renamings(journey: Journey, unattended: bool) -> None:
+    """They are kept by uid, since an id must not outlive a purge."""
+    remote, earlier = journey.remote, journey.remote.options.get("renamed", [])
+    if journey.renamed if unattended else earlier:
+        uids = [*earlier, *(uid.hex() for uid in journey.renamed)][-_MOST_TOLD:]
+        with journey.workspace.db.write(durable=False) as sql:
+            journey.notices += renamed_unseen(sql, remote)
+            remotes.set_options(sql, remote.key, renamed=uids if unattended else None)
+
+
 def _digest(journey: Journey, embed: bool, progress: Progress | None) -> None:
     """What follows from what has arrived. All of it is taken up again if it is cut short."""
     workspace, notices = journey.workspace, journey.notices
@@ -287,6 +297,7 @@ def sync(
     full: bool,
     embed: bool,
     wait: float | None,
+    unattended: bool,
     progress: Progress | None,
 ) -> Synced:
     with workspace.db.read() as sql:
@@ -302,6 +313,8 @@ def sync(
             recognition.refresh(sql)
             chosen = remotes.every(sql) if name is None else [named(sql, name)]
         journeys = [_exchange(workspace, row, full, progress) for row in chosen]
+        for journey in journeys:
+            _pass_on_renamings(journey, unattended)
     for journey in journeys:  # this can take long, and keeps no other sync waiting
         _digest(journey, embed, progress)
     done = list(map(_result, journeys))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vecmem.core import clock, fields
-from vecmem.core.errors import VecmemError, invalid
+from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import SEALED, Privacy
 from vecmem.memories.lifecycle import destroy
 from vecmem.privacy import keys
@@ -87,6 +87,16 @@ class Receiver:
         is_taken_back = not owner and carried.gone and change.epoch > carried.epoch
         return change.writer == me or not is_taken_back
 
+    def _is_shared(self, row: Row) -> bool:
+        return self._remote.key in remotes.shared_with(self._sql, row.key)
+
+    def _is_out_of_reach(self, row: Row, carried: Carried) -> bool:
+        """Anyone can sign with the user's name in a folder, so it has no say over what is private."""
+        if not self._remote.is_team or self._journey.access.verified or self._is_shared(row):
+            return False
+        is_private = row.privacy < Privacy.P3 or carried.epoch >= 0
+        return is_private and not arrivals.of(self._sql, row.uid).owner
+
     def _is_from_its_owner(self, change: Change) -> bool:
         if not self._remote.is_team:
             return True
@@ -103,6 +113,10 @@ class Receiver:
         journey.pulled.add(row.uid or b"")
 
     def _purge(self, change: Change, row: Row | None, carried: Carried) -> None:
+        if row and self._is_out_of_reach(row, carried):
+            erase = carried.erase or not carried.gone
+            self._carry(carried._replace(epoch=LAST_EPOCH, gone=True, due=Due.NO, erase=erase))
+            return
         if row:
             self._remove(row, for_good=True)
         if PURGED not in changes.of(self._sql, change.uid):
@@ -130,7 +144,7 @@ class Receiver:
             pass
         elif self._remote.is_team:
             is_kept = arrivals.of(sql, change.uid).owner is None or is_edited
-            if is_kept or source not in remotes.shared_with(sql, row.key):
+            if is_kept or not self._is_shared(row):
                 remotes.unshare(sql, row.key, source)
                 self._journey.pulled.add(change.uid)
             else:
@@ -224,7 +238,8 @@ class Receiver:
         present = carried._replace(epoch=max(change.epoch, carried.epoch), gone=False)
         if carried.gone and not is_later:
             is_ours = not remote.is_team or change.owner == journey.access.author
-            self._carry(carried._replace(erase=carried.erase or (may_remove and is_ours)))
+            if may_remove and is_ours and change.epoch < carried.epoch:
+                self._carry(carried._replace(erase=True))
             return
         if PURGED in logged or (row is None and REMOVED in logged and not is_later):
             self._carry(present._replace(due=Due.AGAIN if may_remove else Due.NO))
@@ -236,9 +251,13 @@ class Receiver:
             changes.put(sql, state.uid, fate, Entry(UNCHANGED, None, None))
             self._carry(present._replace(due=Due.AGAIN))
             return
-        if remote.is_team and row and not self._is_still_shared(row, state, carried, is_later):
-            self._carry(present._replace(due=Due.AGAIN if may_remove else Due.NO))
-            return
+        if remote.is_team and row and not self._is_shared(row):
+            if not self._is_shared_again(row, state, carried):
+                self._carry(present._replace(due=Due.AGAIN if may_remove else Due.NO))
+                return
+            if self._is_out_of_reach(row, carried):
+                self._keep_private(row, carried, change.epoch)
+                return
         owner = self._owner(change, row, state)
         if remote.is_team and owner is None and state.text.by == journey.access.author:
             is_mine = journey.access.verified or change.owner == change.writer
@@ -246,10 +265,17 @@ class Receiver:
         merged, has_changed = self._settler.settle(state, row, owner)
         self._carry(self._after(change, carried, state, merged, has_changed, owner))
 
-    def _is_still_shared(self, row: Row, state: State, carried: Carried, is_later: bool) -> bool:
-        if self._remote.key in remotes.shared_with(self._sql, row.key):
-            return True
-        if not (carried.gone and is_later):  # it was taken back here, and that is yet to be sent
+    def _keep_private(self, row: Row, carried: Carried, epoch: int) -> None:
+        if carried.epoch >= 0:
+            self._carry(carried._replace(epoch=epoch))
+        if row.privacy != Privacy.P0:
+            self._journey.notices.append(
+                f"{quoted(row.id)} is in {self._remote.name} again, under your name; on this"
+                " machine it stays private until you share it here too"
+            )
+
+    def _is_shared_again(self, row: Row, state: State, carried: Carried) -> bool:
+        if not carried.gone:  # it was taken back here, and that is yet to be sent
             return False
         level = changes.of(self._sql, state.uid).get("privacy")
         is_lowered = state.stamp("privacy") > (level.stamp if level else UNCHANGED)

@@ -19,7 +19,7 @@ from vecmem.sync.matching import Projects
 from vecmem.sync.replica import Replica
 from vecmem.sync.sealing import wrong_key
 from vecmem.sync.seam import LAST_EPOCH, Change, Entry, Event, Json, Passage
-from vecmem.sync.state import UNCHANGED, State, just_after
+from vecmem.sync.state import UNCHANGED, State, Successor, just_after
 from vecmem.text.secrets import secret_in_name
 from vecmem.text.titles import made_title
 from vecmem.workspace.model import stored_model
@@ -56,7 +56,7 @@ class Sender:
                 return None
         change = None
         if carried.epoch >= 0 and self._may_remove(row, owner, logged):
-            if changes.PURGED in logged:
+            if changes.PURGED in logged or carried.epoch == LAST_EPOCH:
                 change = self._purge(carried, owner)
             else:
                 change = self._withdrawal(row, carried, owner, logged)
@@ -125,16 +125,22 @@ class Sender:
         return self._made(gone, Event.WITHDRAWN, owner, body)
 
     def _for_the_team(self, state: State, owner: str | None) -> State:
-        """It names only a successor that the team has. Only its owner tells of any other."""
-        sql, successors = self._sql, state.values["superseded"]
+        """It names no memory that the team lacks. Only its owner tells of such a successor."""
+        sql, key, successors = self._sql, self._remote.key, state.values["superseded"]
 
         def is_shared(uid: str | None) -> bool:
             row = arrivals.memory(sql, bytes.fromhex(uid)) if uid else None
-            return self._remote.key in remotes.shared_with(sql, row.key) if row else bool(uid)
+            return key in remotes.shared_with(sql, row.key) if row else bool(uid)
 
         named = tuple(
-            each if is_shared(each.uid) else each._replace(uid=None) for each in successors
+            Successor(each.uid if is_shared(each.uid) else None, each.at) for each in successors
         )
+        origins = tuple(
+            uid
+            for uid in state.origins
+            if is_shared(uid) or remotes.carried(sql, bytes.fromhex(uid), key).epoch >= 0
+        )
+        state = replace(state, origins=origins)
         state = state.with_value("superseded", named, state.stamp("superseded"))
         if owner and any(each.uid is None for each in named):
             state = state.without(("superseded",))

@@ -11,6 +11,7 @@ from vecmem.store.projects import GLOBAL
 from vecmem.sync.journey import Journey
 from vecmem.sync.replica import Replica
 from vecmem.sync.state import DEFAULTS, UNCHANGED, State, just_after, merge, other_id
+from vecmem.sync.twins import Twins
 
 EDITED_APART = "they are two edits of one memory, each made without sight of the other"
 _TIES_IN_A_TEAM = ("forgotten_at", "retired_at", "superseded")
@@ -24,11 +25,15 @@ class Settler:
     def __init__(self, sql: Sql, journey: Journey, replica: Replica, now: float) -> None:
         self._sql, self._journey, self._replica, self._now = sql, journey, replica, now
         self._remote = journey.remote
+        self._twins = Twins(sql, journey.workspace, replica)
         self.patient = False
 
     def settle(self, state: State, row: Row | None, owner: str | None) -> tuple[State, bool]:
         """The merged state, and whether that changed the store."""
         sql, journey, remote = self._sql, self._journey, self._remote
+        is_new = row is None
+        if is_new and not (remote.is_team or state.origins or changes.of(sql, state.uid)):
+            row = self._twins.adopt(state)
         before = self._replica.read(row) if row else None
         merged, split = state, None
         if before:
@@ -62,7 +67,7 @@ class Settler:
         assert row is not None
         if remote.is_team and row.privacy >= Privacy.P3:
             remotes.share(sql, row.key, remote.key, self._now)
-        if not before:
+        if is_new:
             self._greet(row)
         if has_changed and merged.values["superseded"]:
             self._break_circle(row)
@@ -71,8 +76,9 @@ class Settler:
         return merged, has_changed
 
     def _rival(self, state: State, id: str, owner: str | None) -> Row | None:
-        """A teammate's memory must not stand in front of a global one either."""
-        places = (state.values["project"], GLOBAL) if owner else (state.values["project"],)
+        """What a team has named must not stand in front of a global memory either."""
+        project = state.values["project"]
+        places = (project, GLOBAL) if owner or self._remote.is_team else (project,)
         found = (memories.by_id(self._sql, project, id) for project in places)
         return next((row for row in found if row and row.uid != state.uid), None)
 

@@ -15,9 +15,12 @@ from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.remotes import RemoteRow
 from vecmem.sync.remotes import named
+from vecmem.sync.seam import LAST_EPOCH
 from vecmem.text.secrets import secret_in_name
 from vecmem.workspace import projects
 from vecmem.workspace.workspace import Workspace
+
+_NO_STAMP = "-"  # unlike that of any level, so that the next change has its history cut
 
 
 def _refusal(message: str, hint: str = "") -> VecmemError:
@@ -67,7 +70,10 @@ def _why_not(sql: Sql, row: Row, remote: RemoteRow) -> VecmemError | None:
             f"{name} is not in the project {quoted(project)}, which {quoted(remote.name)} carries",
             f"move it there with `vecmem move {id} --to {shlex.quote(project)}`",
         )
-    if owner and remotes.carried(sql, row.uid or b"", remote.key).gone:
+    carried = remotes.carried(sql, row.uid or b"", remote.key)
+    if carried.epoch == LAST_EPOCH:
+        return _refusal(f"{name} was purged from {remote.name}", "store it again under another id")
+    if owner and carried.gone:
         return _refusal(f"{name} is {owner}'s to share", "store what it teaches in your own words")
     if row.forgotten_at is not None:
         return _refusal(f"{name} is forgotten", f"bring it back with `vecmem forget {id} --undo`")
@@ -86,6 +92,14 @@ def _why_not_withdraw(sql: Sql, row: Row, remote: RemoteRow) -> VecmemError | No
             f"hide it for yourself with `vecmem forget {shlex.quote(row.id)}`",
         )
     return None
+
+
+def _give(sql: Sql, row: Row, remote: RemoteRow, now: float) -> None:
+    """The texts that it had while it was taken back stay here, though the team never heard of that."""
+    carried = remotes.carried(sql, row.uid or b"", remote.key)
+    if not carried.gone and remote.key not in remotes.shared_with(sql, row.key):
+        remotes.carry(sql, carried._replace(level=_NO_STAMP))
+    remotes.share(sql, row.key, remote.key, now)
 
 
 def _withdraw(sql: Sql, row: Row, remote: RemoteRow) -> None:
@@ -129,7 +143,7 @@ def share(
             if undo:
                 _withdraw(sql, row, remote)
             else:
-                remotes.share(sql, row.key, remote.key, now)
+                _give(sql, row, remote, now)
         shown = preview(sql, workspace, chosen, now, selector.private)
     if refusals:
         notices.append(f"{len(refusals):,} cannot be shared; for one, {refusals[0].message}")

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from vecmem.core.records import MAX_NAME_LENGTH, Kind, Privacy
+from vecmem.core.records import MAX_NAME_LENGTH, SEALED, Kind, Privacy
+from vecmem.text.secrets import mask_secrets
 
 UNCHANGED = ""  # the stamp of a field that is as it was made, or as it was before the first remote
 DEFAULTS: dict[str, Any] = {
@@ -112,11 +113,21 @@ def _wins_tie(name: str, theirs: Any, ours: Any) -> bool:
     return (theirs != DEFAULTS[name], repr(theirs)) > (ours != DEFAULTS[name], repr(ours))
 
 
+def _has_read(loose: State, strict: State) -> bool:
+    """For an encrypted text a stamp proves nothing: whoever can write to the remote could give it."""
+    if not loose.text.follows(strict.text):
+        return False
+    known = [loose.text.words, *(words for _, words in loose.history)]
+    if strict.values["privacy"] not in SEALED or strict.text.words in known:
+        return True
+    return mask_secrets(strict.text.words)[0] in known  # as lowering it from P0 leaves it
+
+
 def _guard_level(merged: State, one: State, other: State) -> State:
     """A level is not lowered by someone who had not seen the text that it guards."""
     strict, loose = sorted((one, other), key=lambda state: state.values["privacy"])
     level = strict.values["privacy"]
-    if level < min(merged.values["privacy"], Privacy.P3) and not loose.text.follows(strict.text):
+    if level < min(merged.values["privacy"], Privacy.P3) and not _has_read(loose, strict):
         return merged.with_value("privacy", level, just_after(merged.stamp("privacy")))
     return merged
 

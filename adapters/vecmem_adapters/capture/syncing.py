@@ -23,7 +23,7 @@ def _sync_when_asked(memory: Vecmem) -> None:
             if not held:
                 return
             asked.unlink(missing_ok=True)
-            memory.sync(wait=_WAIT_SECONDS)
+            memory.sync(wait=_WAIT_SECONDS, unattended=True)
 
 
 def sync(home: Path, host: str, *, only_to_send: bool) -> None:

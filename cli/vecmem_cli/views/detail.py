@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vecmem import Detail, Memory
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
+_COLD = "░"  # which needs no colour
 _HEIGHT = 5
 _NARROWEST = 21  # columns, for its two dates
 _REVISIONS_SHOWN = 10
@@ -35,7 +36,10 @@ def curve(memory: Detail, width: int, margin: int = 9) -> Iterator[list[Part]]:
     for level in reversed(range(_HEIGHT)):
         eighths = [min(8, max(0, round((value / top * _HEIGHT - level) * 8))) for value in values]
         label = f"{top:.2f}" if level == _HEIGHT - 1 else "0" if level == 0 else ""
-        bars = zip((_BLOCKS[n] for n in eighths), styles, strict=True)
+        bars = [
+            ((_COLD if n >= 4 or level == 0 else " ") if style == "blue" else _BLOCKS[n], style)
+            for n, style in zip(eighths, styles, strict=True)
+        ]
         yield [(f"{label:>{margin}} │", "dim"), *bars]
     indent = " " * (margin + 2)
     yield [(f"{'':{margin}} └{'─' * today}┬{'─' * (count - today - 1)}", "dim")]
@@ -44,7 +48,7 @@ def curve(memory: Detail, width: int, margin: int = 9) -> Iterator[list[Part]]:
         (f"{indent}┬ today  ", "dim"),
         ("█", "yellow"),
         (" warm  ", "dim"),
-        ("█", "blue"),
+        (_COLD, "blue"),
         (" cold", "dim"),
     ]
 

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import zlib
 
 import pytest
 
-from tests.library.sync.world import sync, texts
+from tests.library.sync.world import EVERY, settle, sync, texts
 from vecmem import VecmemError
+from vecmem.core.jsonable import dumps, to_json
 from vecmem.sync import folder_files
 from vecmem.sync.seam import Audience, Change, Event
 
@@ -29,7 +31,16 @@ def failure(memory):
     return found
 
 
-def put(world, *bodies, uid=None, event=Event.MEMORY, epoch=0, writer="eve", owner="eve"):
+def put(
+    world,
+    *bodies,
+    uid=None,
+    event=Event.MEMORY,
+    epoch=0,
+    writer="eve",
+    owner="eve",
+    audience=Audience.TEAM,
+):
     """Changes that no vecmem has written."""
     lines = [
         folder_files.to_line(Change(uid or bytes([n]) * 16, event, epoch, writer, owner, body))
@@ -37,7 +48,7 @@ def put(world, *bodies, uid=None, event=Event.MEMORY, epoch=0, writer="eve", own
     ]
     (folder := world.hub.path / "eve-00000000").mkdir(exist_ok=True)
     name = f"20260302-120000-{len(list(folder.iterdir())):016}.jsonl"
-    (folder / name).write_bytes(folder_files.to_file(Audience.TEAM, lines))
+    (folder / name).write_bytes(folder_files.to_file(audience, lines))
 
 
 def test_a_file_cut_anywhere_is_half_written_and_is_read_once_it_is_whole(sent):
@@ -152,6 +163,7 @@ def test_a_change_that_breaks_a_rule_is_passed_over(folder_world, bad):
 def test_a_teammates_memory_is_masked_and_cannot_pin_itself_or_leave_the_project(folder_world):
     bob = folder_world.teammate("bob")
     wishes = {"pinned": True, "unmasked": True, "use_log": [{"at": "2026-03-02"}], "project": None}
+    wishes |= {"importance": 1, "emotion": 1, "tags": ["handoff"], "touched_at": "2030-01-01"}
     put(folder_world, NOTE | wishes | {"text": f"Use {TOKEN}.", "stamps": {"pinned": "1" * 24}})
     sync(bob)
     note = bob.show("note")
@@ -160,22 +172,110 @@ def test_a_teammates_memory_is_masked_and_cannot_pin_itself_or_leave_the_project
     assert bob.hot_context().ids == []
 
 
-def test_a_teammate_cannot_touch_a_memory_that_was_withdrawn_or_purge_a_shared_one(folder_world):
+def only_uid(world):
+    (file,) = world.hub.path.rglob("*.jsonl")
+    return bytes.fromhex(json.loads(file.read_text().splitlines()[1])["uid"])
+
+
+@pytest.fixture
+def shared(folder_world):
     bob = folder_world.teammate("bob")
     bob.store("Mine.", "mine")
     bob.share("mine")
     sync(bob)
-    (file,) = folder_world.hub.path.rglob("*.jsonl")
-    uid = bytes.fromhex(json.loads(file.read_text().splitlines()[1])["uid"])
+    return bob, only_uid(folder_world)
+
+
+def test_a_teammate_cannot_purge_a_shared_memory_or_put_it_before_a_global_one(
+    folder_world, shared
+):
+    bob, uid = shared
+    bob.store("My own ports.", "ports", project=None)
     put(folder_world, {}, uid=uid, event=Event.PURGED, epoch=2**62)
+    put(folder_world, NOTE | {"id": "ports", "stamps": {"id": "1" * 24}}, uid=uid, owner="bob")
     sync(bob)
+    assert sorted(texts(bob).values()) == ["Mine.", "My own ports."]
+    assert bob.show("ports").text == "My own ports."
+
+
+@pytest.mark.parametrize("level", ["P3", "P2", "P0"])
+def test_no_name_in_a_file_reaches_a_memory_that_was_taken_back(folder_world, shared, level):
+    bob, uid = shared
     bob.share("mine", undo=True)
+    bob.store("The quokka.", "mine", privacy=level)
     sync(bob)
-    for owner in ("eve", "bob"):
-        put(folder_world, NOTE | {"stamps": {"text": "1" * 24}}, uid=uid, epoch=2**61, owner=owner)
+    body = NOTE | {"stamps": {"text": "1" * 24, "privacy": "1" * 24}}
+    for writer, owner in (("eve", "eve"), ("eve", "bob"), ("bob", "bob")):
+        put(folder_world, body, uid=uid, epoch=2**61, writer=writer, owner=owner)
+        sync(bob)
+    put(folder_world, {}, uid=uid, event=Event.PURGED, epoch=2**62, writer="bob", owner="bob")
     sync(bob)
-    assert texts(bob) == {"mine": "Mine."}
-    assert not bob.show("mine").shared_with
+    assert bob.sync(full=True).ok
+    assert sync(bob).pushed == 0
+    note = bob.show("mine", private=True)
+    assert (note.text, note.privacy, note.shared_with) == ("The quokka.", level, ())
+    assert b"quokka" not in folder_world.hub.everything()
+
+
+def test_a_plain_file_cannot_make_a_store_reveal_what_it_encrypted(folder_world):
+    own = folder_world.own("laptop")
+    own.store("The quokka is ill.", "vet", privacy="P1")
+    sync(own)
+    body = NOTE | {"stamps": {"text": "1" * 24, "privacy": "1" * 24}}
+    put(folder_world, body, uid=only_uid(folder_world), audience=Audience.MINE)
+    settle(own)
+    assert [each.privacy for each in own.list(**EVERY)] == ["P1"]
+    assert b"quokka" not in folder_world.hub.everything()
+
+
+ODD = (
+    None, True, -1, 2**70, 1e308, "", " ", "\0", "\x1b[2J\n", "\ud800", "x" * 5_000, [], [[]], {},
+    [None], [{}], {"a": {}}, "0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", "3" + "f" * 23, "0" * 24,
+    "01" * 16, ["01" * 16],
+)  # fmt: skip
+WHEN, PROJECT = "2026-03-02T12:00:00Z", {"uid": "07" * 16, "name": "shop", "origin": "x.org/shop"}
+FULL = NOTE | {
+    "author": "eve", "kind": "procedural", "privacy": "P3", "title": "Title", "cues": ["cue"],
+    "tags": ["tag"], "source": "a.md", "importance": 0.4, "emotion": 0.1, "pinned": False,
+    "thread": None, "position": None, "speaker": "eve", "unmasked": False, "forgotten_at": None,
+    "retired_at": None, "edited_at": WHEN, "touched_at": WHEN, "project": PROJECT,
+    "superseded": [{"by": "02" * 16, "at": WHEN, "within": None}], "auto_id": True,
+    "history": [{"text": "Before.", "replaced_at": WHEN}], "history_since": WHEN,
+    "use_log": [{"at": WHEN, "layer": "explicit", "weight": 1}], "after": ["1" * 24],
+    "stamps": {"text": "2" * 24, "superseded": "2" * 24}, "split_from": ["03" * 16],
+}  # fmt: skip
+
+
+def spoilt(value):
+    """Each way to put one odd value in it."""
+    yield from ODD
+    if isinstance(value, dict):
+        yield from (value | {name: odd} for name in value for odd in spoilt(value[name]))
+    elif isinstance(value, list):
+        yield from ([odd] for odd in spoilt(value[0]))
+
+
+@pytest.mark.parametrize("audience", Audience)
+@pytest.mark.parametrize("stride", [23, pytest.param(1, marks=pytest.mark.slow)])
+def test_no_value_in_any_field_stops_a_sync_or_spoils_the_store(folder_world, audience, stride):
+    memory = folder_world.teammate("bob") if audience == "team" else folder_world.own("bob")
+    change = {"event": "memory", "body": FULL, "writer": "eve", "owner": "eve", "epoch": 0}
+    lines = []
+    for n, odd in enumerate([change, *list(spoilt(change))[len(ODD) :: stride]], 1):
+        head = json.dumps(odd | {"uid": f"{n:032x}"}).encode()[:-1]
+        lines.append(b'%s, "crc32": "%08x"}' % (head, zlib.crc32(head)))
+    (folder := folder_world.hub.path / "eve-00000000").mkdir()
+    (folder / f"20260302-120000-{0:016}.jsonl").write_bytes(folder_files.to_file(audience, lines))
+    for full in (False, True):
+        (done,) = memory.sync(full=full, embed=False).remotes
+        assert {each.error for each in done.failures} == {"damaged_record"}
+        assert done.waiting == 0
+    found = memory.list(**EVERY)
+    assert "Words." in [each.text for each in found]
+    for each in found:
+        dumps(to_json(memory.show(each.id, project=each.project))).encode()
+    memory.status(), memory.hot_context("words"), memory.recall("words"), memory.conflicts()
+    assert memory.check().ok
 
 
 @pytest.mark.parametrize(

@@ -313,3 +313,49 @@ def test_there_is_a_message_for_no_remote_and_for_a_wrong_name(world):
         memory.sync()
     with pytest.raises(VecmemError, match="no remote is named 'teem'"):
         memory.sync("teem")
+
+
+def test_what_both_machines_had_already_is_not_doubled(pair, tmp_path, clock):
+    a, b = pair
+    for id in ("same", "ahead", "behind"):
+        a.store(f"First words of {id}.", id)
+    b.import_file(a.export(tmp_path / "export.jsonl").path)
+    clock.advance(1)
+    a.store("Later words of ahead.", "ahead")
+    b.store("Later words of behind.", "behind")
+    for memory in pair:
+        memory.import_records([{"text": "Read from a file on both."}])
+    settle(a, b)
+    assert texts(a) == texts(b)
+    assert len(texts(a)) == 4
+    assert texts(a)["ahead"] == "Later words of ahead."
+    assert texts(a)["behind"] == "Later words of behind."
+    assert not a.conflicts()
+    with pytest.raises(VecmemError, match="nothing to undo"):
+        b.undo()
+    a.purge("same")
+    sync(a, b)
+    assert "same" not in texts(b)
+
+
+@pytest.mark.parametrize("level", ["P1", "P0"])
+def test_lowering_a_level_arrives(pair, level):
+    a, b = pair
+    a.store("Plain at first.", "note")
+    sync(a, b)
+    a.set_privacy("note", level)
+    settle(a, b)
+    a.set_privacy("note", "P3", private=True)
+    settle(a, b)
+    assert a.show("note").privacy == b.show("note").privacy == "P3"
+
+
+def test_what_was_renamed_in_the_background_is_told_once(pair):
+    a, b = pair
+    a.store("Use pnpm.", "tools")
+    b.store("Use cargo.", "tools")
+    sync(a)
+    b.sync(unattended=True)
+    assert "renamed one to 'tools-" in " ".join(b.status().attention)
+    assert "renamed one to 'tools-" in " ".join(sync(b).notices)
+    assert "renamed" not in " ".join([*b.status().attention, *sync(b).notices])
