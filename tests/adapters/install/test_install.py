@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from tests.conftest import EXECUTABLE, spawn
+from tests.hosts import pinned
 from vecmem_adapters.hosts import managing, trying
 from vecmem_adapters.hosts.hermes import enabling
 from vecmem_adapters.hosts.registry import HOSTS
@@ -343,6 +344,14 @@ def test_hermes_reads_its_other_settings_as_before():
 def test_the_manual_names_every_host():
     manual = (Path(__file__).parents[3] / "docs/agents.md").read_text()
     assert all(f"`{name}`" in manual and host.title in manual for name, host in HOSTS.items())
+
+
+def test_the_manual_gives_the_versions_that_are_run():
+    manual = (Path(__file__).parents[3] / "docs/agents.md").read_text()
+    listed = dict(re.findall(r"(?m)^\|[^|]+\| `(\w+)` \|.*\| ([\d.]+) \|$", manual))
+    run = {name: version for name, (_, version) in pinned.NPM.items()} | {"hermes": pinned.HERMES}
+    assert listed == run
+    assert {name for name, host in HOSTS.items() if host.tested} == set(run)
 
 
 @pytest.mark.parametrize("host", HOSTS)
