@@ -9,6 +9,7 @@ from vecmem.core import clock
 from vecmem.core.errors import invalid, quoted
 from vecmem.core.records import SEALED, Kind, Record
 from vecmem.memories import writer as writing
+from vecmem.memories.audiences import refuse_importing_over
 from vecmem.memories.identity import Recogniser, as_worded, forms, has_own_id
 from vecmem.privacy import gate
 from vecmem.store import curating
@@ -195,5 +196,6 @@ class Merger:
             record = replace(record, pinned=record.pinned or None)
         if writing.merged(row, record) == row:
             return "skipped"
+        refuse_importing_over(self.sql, row)
         self.writer.revise(row, record, imported=stamp, given=given, **touch)
         return "updated"

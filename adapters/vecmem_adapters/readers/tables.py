@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
+from vecmem.core import clock
 from vecmem.core.date_mentions import IN_A_TITLE
 from vecmem.core.dates import in_one_order
 from vecmem.core.errors import VecmemError, invalid, quoted
@@ -17,6 +19,8 @@ from vecmem.formats.labels import split_cues
 HEADER_WITHIN = 100  # lines; a title and notes may stand above it
 _NO_VALUE = ("n/a", "#n/a", "na", "null", "nan", "none", "-", "\\n")
 _TEXT_FIELDS = ("text", "id", "project", "thread", "speaker")
+# What a spreadsheet shows of a date, from 1982 to 2064, in a cell that has lost its format.
+_DAY_NUMBER, _DAY_ZERO = r"[345][0-9]{4}(?:\.[0-9]+)?", datetime(1899, 12, 30, tzinfo=UTC)
 _DATUM = rf"{IN_A_TITLE}|\d\d?[/.-]\d\d?[/.-]\d\d|\d{{1,3}}$|\d{{5}}|\d+[.,]\d+$"  # but not a year
 
 
@@ -106,6 +110,8 @@ def _values(rows: Sequence[Row], header: Row, names: list[str]) -> list[jsonl.Va
     good = [record for _, record in records if isinstance(record, dict) and "created_at" in record]
     for record, date in zip(good, in_one_order([r["created_at"] for r in good]), strict=True):
         record["created_at"] = date
+        if re.fullmatch(_DAY_NUMBER, date):
+            record["created_at"] = _DAY_ZERO + timedelta(seconds=round(float(date) * clock.DAY))
     return records
 
 
@@ -130,4 +136,7 @@ def read_rows(rows: Sequence[Row], source: str) -> Iterator[Item]:
         yield Item(f"left out line {rows[-1].line}, as a row of totals", source)
         rows = rows[:-1]
     titles_lead = _tidy(header.cells[at]) != "text" or "title" in names[:at]
-    yield from jsonl.to_items(_values(rows, header, names), source, titles_lead=titles_lead)
+    values = _values(rows, header, names)
+    if any(isinstance(v, dict) and isinstance(v.get("created_at"), datetime) for _, v in values):
+        yield Item("dates such as 46095 were read as Excel's day numbers (2026-03-14)", source)
+    yield from jsonl.to_items(values, source, titles_lead=titles_lead)

@@ -230,3 +230,9 @@ def test_a_date_that_is_not_taken_says_why(load):
 def test_a_record_is_told_from_what_wraps_or_resembles_it(load, stored, value):
     load(write("a.json", json.dumps(value)))
     assert list(stored()) == ["a"]
+
+
+def test_a_spreadsheets_day_number_is_read_with_a_notice(load, stored):
+    result = load(dated("45418", "45418.5"))
+    assert times(stored) == ["2024-05-06", "2024-05-06 12:00"]
+    assert "Excel's day numbers" in result["notices"][0]
