@@ -20,6 +20,7 @@ SLOW = (
     "kills",
     "held_reader",
     "scale",
+    "growth",
     "remote",
     "listing",
     "syncing",

@@ -65,6 +65,20 @@ def cost(data):
     )
 
 
+def by_length(data):
+    """The same issues, cut at two lengths."""
+    _, related, unrelated = datasets.swe_contextbench(data)
+    texts = [issue["text"] for issue in related + unrelated if len(issue["text"]) >= 4_000]
+    with store_of(datasets.natural(data, 10_000)) as memory:
+        calls = {n: lambda text, n=n: memory.hot_context(text[:n]) for n in (60, 4_000)}
+        ms = warm_ms(calls, texts)
+    table(
+        f"A warm injection on 10,000 memories, for the start of {len(texts)} long issues",
+        ("60 characters, ms", "4,000 characters, ms", "ratio"),
+        [[ms[60], ms[4_000], ms[4_000] / ms[60]]],
+    )
+
+
 def run(options):
     rows = []
     for name in ("agent-notes", "studio-notes"):
@@ -78,3 +92,5 @@ def run(options):
     if options.has("locomo") and options.has("longmemeval"):
         with_chatter(options.data)
         cost(options.data)
+        if options.has("swe-contextbench"):
+            by_length(options.data)

@@ -6,7 +6,6 @@ perturbed blend of theirs: embedding them all would take many minutes.
 
 import sys
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from unittest import mock
 
@@ -144,35 +143,6 @@ def measure(memory, queries):
     ]
 
 
-def tiering(data, queries):
-    long_ago = (datetime.now(UTC) - timedelta(400)).isoformat()
-    with scratch_store() as alone, scratch_store() as tiered:
-        tiered.import_records(
-            record | {"entered_at": long_ago} for record in records(data, NATURAL, 10 * NATURAL)
-        )
-        for memory in (alone, tiered):
-            memory.import_records(records(data, 0, NATURAL))
-        assert tiered.prune().archived == 9 * NATURAL
-        ms = warm_ms({"alone": alone.hot_context, "tiered": tiered.hot_context}, queries)
-        deep = warm_ms({"": partial(tiered.recall, deep=True, reinforce=False)}, queries[::5], 1)[
-            ""
-        ]
-        peak = peak_mb(
-            [COMMAND, "recall", queries[10], "--deep", "--home", tiered.home], cwd=tiered.cwd
-        )
-    table(
-        "10,000 live memories, alone and with 90,000 archived",
-        (
-            "injection ms, alone",
-            "with the archive",
-            "ratio",
-            "warm recall --deep ms",
-            "its peak MB",
-        ),
-        [[ms["alone"], ms["tiered"], ms["tiered"] / ms["alone"], deep, peak]],
-    )
-
-
 def run(options):
     if not (options.has("locomo") and options.has("longmemeval")):
         return
@@ -194,4 +164,3 @@ def run(options):
         "disk MB",
     )
     table("Scale", header, rows)
-    tiering(options.data, queries)

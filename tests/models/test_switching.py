@@ -22,7 +22,7 @@ def test_pooling_prefixes_and_length_come_from_the_models_own_configuration(vari
     (folder / "config_sentence_transformers.json").write_text(
         '{"prompts": {"query": "q: ", "passage": "p: "}}'
     )
-    assert read_folder(folder)[3:] == ("cls", 128, "q: ", "p: ")
+    assert read_folder(folder)[3:7] == ("cls", 128, "q: ", "p: ")
 
 
 @pytest.mark.parametrize("modes", [("cls_token",), ("mean_tokens", "max_tokens")])

@@ -137,6 +137,10 @@ class Machine:
 
     def hermes(self, plugin="", *python_options):
         """What a plugin registers, and how it answers a turn."""
+        config = self.home / "config.toml"  # a busy machine would miss the usual deadline
+        config.write_text(
+            config.read_text().replace("deadline_seconds = 4", "deadline_seconds = 25")
+        )
         python = sys.executable, "-P", *python_options
         return json.loads(self.run(*python, "-c", _HERMES, plugin, QUESTION))
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from vecmem.archive.scan import Cosines
     from vecmem.embedding.sealed import SealedIndex
 
-_SAMPLE = 200  # cosines that stand for a hot index too large to be held in memory
+_ENOUGH = 200  # cosines, to tell what is usual
 
 
 class View(NamedTuple):
@@ -152,10 +152,10 @@ class Lookup:
         if self.view.resident and self._hot_cosines is not None:
             _, cosines = self.view.resident.within(scope, self._hot_cosines, None)
         elif self.vector:
-            sample = nearest.sample(self.view.sql, self.vector, scope, _SAMPLE)
+            sample = nearest.sample(self.view.sql, self.vector, scope)
             cosines = np.array(sample, np.float32)
         else:
             return np.empty(0, np.float32)
-        if self.archive and len(cosines) < _SAMPLE:
+        if self.archive and len(cosines) < _ENOUGH:
             return np.append(cosines, self.archive.cosines)
         return cosines
