@@ -54,6 +54,7 @@ bench:
 
 fit: $(READY)
 	$(BIN)/python -m tests.benchmarks.fitting "$(DATA)"
+	$(BIN)/python -m tests.benchmarks.claim_fitting "$(DATA)"
 
 bench-peers: $(READY)
 	$(BIN)/python -m tests.benchmarks peers $(if $(DATA),--data "$(DATA)")

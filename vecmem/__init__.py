@@ -7,8 +7,8 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # hooks import this package, and importing `typing` would slow them
 if TYPE_CHECKING:
     from vecmem.api.vecmem import Vecmem
-    from vecmem.conflicts.detection import Contradiction
-    from vecmem.conflicts.scanning import Comparison
+    from vecmem.conflicts.comparing import Comparison
+    from vecmem.conflicts.detection import Contradiction, Repeat
     from vecmem.conflicts.settling import Conflict
     from vecmem.core.config import Config
     from vecmem.core.errors import VecmemError
@@ -104,6 +104,7 @@ __all__ = [
     "RemoteAdded",
     "RemoteState",
     "RemoteSynced",
+    "Repeat",
     "Revision",
     "Status",
     "Stored",
@@ -137,8 +138,8 @@ _MODULES = {
     "upkeep.checking": "Checked",
     "upkeep.inspecting": "Fault",
     "core.config": "Config",
-    "conflicts.detection": "Contradiction",
-    "conflicts.scanning": "Comparison",
+    "conflicts.detection": "Contradiction Repeat",
+    "conflicts.comparing": "Comparison",
     "conflicts.settling": "Conflict",
     "remember.handoffs": "Handoff",
     "injection.glance": "may_have_notes",

@@ -48,6 +48,8 @@ class Config(NamedTuple):
     learn_cues: bool = True
     inject_for_actions: bool = True
     auto_sync: bool = True
+    lint_daily: bool = True
+    lint_ignore: tuple[str, ...] = ()
 
 
 _CHOICES = {"inject_mode": ("quiet", "balanced", "eager")}

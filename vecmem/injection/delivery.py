@@ -13,6 +13,7 @@ from vecmem.core.records import CURRENT, SEALED, Occasion
 from vecmem.core.repositories import find_repository
 from vecmem.injection import entries
 from vecmem.injection.block import Entry, render
+from vecmem.injection.repeats import Facts
 from vecmem.memories.memory import Memory, load
 from vecmem.recall.excerpts import Excerpt, Span, excerpt_at
 from vecmem.recall.exchange import partners
@@ -151,6 +152,12 @@ class Conversation:
         spans = (*(held or ()), span, *(other.span for other in parts[1:]))
         return Delivered(pick, memory, entry, Seen(memory.id, version, spans))
 
+    def _is_told(self, sql: Sql, facts: Facts, pick: Pick, memory: Memory) -> bool:
+        """Whether an earlier pick says the same. A handoff, or one in a conflict, always comes."""
+        (row,) = memories.by_keys(sql, [pick.key])
+        repeats = facts.told_by(self._workspace.keys.open(sql, row), pick.span) is not None
+        return repeats and not (memory.conflicts or pick.handoff)
+
     def block(
         self, sql: Sql, picks: Sequence[Pick], limit: int, max_bytes: int
     ) -> tuple[str, list[Delivered]]:
@@ -159,11 +166,13 @@ class Conversation:
         for pick in picks:
             distinct.setdefault(pick.key, pick)
         chosen: list[Delivered] = []
-        waiting = list(distinct)
+        waiting, facts = list(distinct), Facts(sql)
         while waiting and len(chosen) < limit:
             keys, waiting = waiting[: limit - len(chosen)], waiting[limit - len(chosen) :]
             for key, memory in zip(keys, load(sql, self._workspace, keys, self.now), strict=True):
-                if self.has_loaded(memory.source):
+                if self.has_loaded(memory.source) or self._is_told(
+                    sql, facts, distinct[key], memory
+                ):
                     continue
                 if delivered := self._deliverable(sql, distinct[key], memory):
                     chosen.append(delivered)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from vecmem.injection.delivery import Conversation, Pick
+from vecmem.injection.repeats import Facts
 from vecmem.recall import ordering, ranking
 from vecmem.recall.excerpts import best_span, runner_up
 from vecmem.recall.gather import Effort
@@ -100,6 +101,7 @@ def weigh(
 
     weighed: list[Weighed] = []
     picked: list[tuple[Row, Pick]] = []
+    facts = Facts(sql)
     rows = memories.by_keys(sql, [scored.key for scored in order[: len(likely) + 5]])
     for stored, scored in zip(rows, order, strict=False):
         row = workspace.keys.open(sql, stored)
@@ -113,6 +115,8 @@ def weigh(
             why = f"{bars.in_all} others are likelier"
         elif not why and scored.is_turn and (len(threads) == MOST_TURNS or row.thread in threads):
             why = "likelier turns have been taken"
+        if not why and (first := facts.told_by(row, best_span(row.text, scored))):
+            why = f"{first} says the same"
         if why:
             weighed.append(Weighed(row, scored, None, why))
             continue

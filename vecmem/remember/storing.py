@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from vecmem.archive.unpacking import revive
 from vecmem.conflicts import detection, settling
-from vecmem.conflicts.detection import Contradiction
+from vecmem.conflicts.detection import Contradiction, Repeat
 from vecmem.core import clock, fields
 from vecmem.core.errors import VecmemError, invalid, quoted
 from vecmem.core.records import CURRENT, SEALED, Place, Privacy, Progress, ProjectChoice, Record
@@ -48,6 +48,7 @@ class Stored:
     masked: list[str]
     contradiction_warnings: list[Contradiction]
     notices: list[str]
+    repeat_warnings: list[Repeat] = field(default_factory=list)
 
 
 class _Plan(NamedTuple):
@@ -244,12 +245,12 @@ def store(
 
     if plan.old and row:
         notices += _left_in_plain(workspace, plan.old, row)
-    warnings: list[Contradiction] = []
+    warnings = detection.Warnings()
     if not (as_given or forget or record.thread or (row and row.thread)):
-        new = detection.Newcomer(
-            plan.record.text, row, row.project if row else plan.project, name, replaced
-        )
-        warnings = detection.detect(workspace, new, now, notices, private=private, save=not dry_run)
+        project = row.project if row else plan.project
+        title = plan.record.title or (row.title if row else None) or ""
+        new = detection.Newcomer(plan.record.text, row, project, name, replaced, title)
+        warnings = detection.check(workspace, new, now, notices, private=private, save=not dry_run)
     return Stored(
         id=row.id if row else record.id or "",
         project=name,
@@ -260,7 +261,8 @@ def store(
         dry_run=dry_run,
         superseded=replaced and replaced.id,
         masked=plan.masked,
-        contradiction_warnings=warnings,
+        contradiction_warnings=warnings.contradictions,
+        repeat_warnings=[] if outcome == "unchanged" else warnings.repeats,
         notices=list(dict.fromkeys(masking.masking_notice(plan.masked) + notices)),
     )
 

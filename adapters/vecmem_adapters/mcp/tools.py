@@ -62,14 +62,24 @@ def _summary(memory: Memory, text: str | None = None) -> Result:
 def _stored(stored: Stored) -> Result:
     warnings = [
         {"id": each.id, "text": _cut(each.text, _OPENING), "reason": each.reason}
+        | _present(claim=each.claim != each.text and each.claim)
         for each in stored.contradiction_warnings
+    ]
+    repeats = [
+        {"id": each.id, "text": _cut(each.text, _OPENING)} | _present(author=each.author)
+        for each in stored.repeat_warnings
     ]
     return {
         "id": stored.id,
         "project": stored.project,
         "outcome": stored.outcome,
         "contradiction_warnings": warnings,
-    } | _present(pinned=stored.pinned, forgotten=stored.forgotten, notices=stored.notices)
+    } | _present(
+        repeat_warnings=repeats,
+        pinned=stored.pinned,
+        forgotten=stored.forgotten,
+        notices=stored.notices,
+    )
 
 
 def _store(memory: Vecmem, **given: Any) -> Result:
