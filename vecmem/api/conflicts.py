@@ -11,7 +11,7 @@ from vecmem.core.records import CURRENT
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from vecmem.conflicts.scanning import Comparison
+    from vecmem.conflicts.comparing import Comparison
     from vecmem.conflicts.settling import Conflict
     from vecmem.core.records import Progress, ProjectChoice
     from vecmem.memories.memory import Memory
@@ -89,8 +89,11 @@ class Conflicts(Base):
         change = partial(confirmed, undo=undo, by_name=other is not None)
         return settle(self._workspace, id, other, change, project, private)
 
-    def compare(self, texts: Sequence[str]) -> Sequence[Comparison]:
-        """Which of these texts repeat or contradict an earlier one. It needs no store."""
-        from vecmem.conflicts.scanning import compare
+    def compare(self, texts: Sequence[str], *, paragraphs: bool = False) -> Sequence[Comparison]:
+        """Which of these texts repeat or contradict an earlier one. It needs no store.
 
-        return compare(self._untouched, texts)
+        With `paragraphs`, each paragraph, item or row is compared with all others, in its text too.
+        """
+        from vecmem.conflicts.comparing import compare
+
+        return compare(self._untouched, texts, paragraphs)

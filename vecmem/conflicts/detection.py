@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.archive.unpacking import read_vectors
@@ -25,23 +26,52 @@ from vecmem.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from vecmem.judge.claims import Passage
     from vecmem.judge.judge import Candidate, Verdict
 
-    Judge = Callable[[str, Sequence[Candidate]], list[Verdict]]
+    Judge = Callable[[Passage, Sequence[Candidate]], list[Verdict]]
 
 CANDIDATES = 8  # chosen by rank, since the old fact is usually nearest even when its cosine is low
 CHUNKS_CHECKED = 6  # of a long text, from both ends; `conflicts --scan` checks them all
+REPEATS_CHECKED = 3
 WORDS = "words"  # the folder of a home that extends the word lists
 
 
-class Contradiction(NamedTuple):
-    """A stored memory that a new one disagrees with."""
-
+class _Contradiction(NamedTuple):
     id: str
     text: str
     reason: str
     project: str | None
     command: str
+
+
+class Contradiction(_Contradiction):
+    """A stored memory that a new one disagrees with.
+
+    `text` is its passage, `claim` the words in it that are disputed, and `new_claim` those that
+    dispute them.
+    """
+
+    claim: str = ""
+    new_claim: str = ""
+    DERIVED = ("claim", "new_claim")  # given with the fields as JSON
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """A stored memory that a new one only rewords. `command` keeps the new one in its place."""
+
+    id: str
+    text: str
+    project: str | None
+    command: str
+    author: str | None = None
+
+
+@dataclass(frozen=True)
+class Warnings:
+    contradictions: list[Contradiction] = field(default_factory=list)
+    repeats: list[Repeat] = field(default_factory=list)
 
 
 class Newcomer(NamedTuple):
@@ -50,36 +80,38 @@ class Newcomer(NamedTuple):
     project: int | None
     project_name: str | None
     replaces: Row | None
+    title: str = ""
 
 
-def make_judge(workspace: Workspace, notices: list[str]) -> Judge:
-    from vecmem.judge.judge import judge
+def make_judge(workspace: Workspace, notices: list[str], *, unasked: bool = False) -> Judge:
+    """`unasked` is for notes that already stand together, of which far fewer disagree."""
+    from vecmem.judge.judge import SCAN_THRESHOLD, THRESHOLD, judge
     from vecmem.judge.lexicon import load_lexicon
 
     lexicon = load_lexicon(workspace.home / WORDS)
+    threshold = SCAN_THRESHOLD if unasked else THRESHOLD
 
     def second_judge(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float, float]]:
         with model_errors():
             return workspace.models.scorer("nli").inference(pairs)
 
-    def with_or_without(text: str, candidates: Sequence[Candidate]) -> list[Verdict]:
+    def with_or_without(new: Passage, candidates: Sequence[Candidate]) -> list[Verdict]:
+        nli = second_judge if workspace.config.use_nli else None
         try:
-            return judge(
-                text, candidates, lexicon, second_judge if workspace.config.use_nli else None
-            )
+            return judge(new, candidates, lexicon, nli, threshold)
         except VecmemError as error:
             notice = f"contradictions were judged without nli: {error.message}"
             if notice not in notices:
                 notices.append(notice)
-            return judge(text, candidates, lexicon, None)
+            return judge(new, candidates, lexicon, None, threshold)
 
     return with_or_without
 
 
 def record_clash(
-    sql: Sql, one: Row, other: Row, reason: str, now: float, *, confirmed: bool = True
+    sql: Sql, one: Row, other: Row, verdict: Verdict, now: float, *, confirmed: bool
 ) -> None:
-    """A reason quotes both texts, so none is kept for a sealed one."""
+    """`one` has the verdict's old claim. A reason quotes both, so none is kept for a sealed text."""
 
     def when(row: Row) -> tuple[bool, float, bool]:
         # What was written before the clock was set back is the older, whatever its date.
@@ -87,9 +119,19 @@ def record_clash(
         return not before_the_reset, row.stated_at, row is other
 
     older, newer = sorted((one, other), key=when)
-    if one.privacy in SEALED or other.privacy in SEALED:
-        reason = links.HIDDEN_REASON
-    links.add_clash(sql, links.Clash(older.key, newer.key, now, reason, False, confirmed))
+    is_sealed = one.privacy in SEALED or other.privacy in SEALED
+    spans = verdict.old.span, verdict.new.span
+    clash = links.Clash(
+        older.key,
+        newer.key,
+        now,
+        links.HIDDEN_REASON if is_sealed else verdict.reason,
+        dismissed=False,
+        confirmed=confirmed,
+        score=round(verdict.confidence, 3),
+        claims=spans if older is one else (spans[1], spans[0]),
+    )
+    links.add_clash(sql, clash)
 
 
 def stored_vectors(sql: Sql, workspace: Workspace, pieces: list[Chunk]) -> dict[int, bytes]:
@@ -119,18 +161,20 @@ def _scope(
     return visible(sql, workspace, notes, notices, private=private)
 
 
-def _verdicts(
+def neighbourhoods(
     workspace: Workspace, new: Newcomer, now: float, notices: list[str], private: bool
-) -> dict[int, tuple[Row, str, str]]:
-    """For each memory that is contradicted: its row, the passage, and the reason."""
+) -> list[tuple[Passage, list[Row], list[Candidate]]]:
+    """Each passage that is checked, with the nearest memories and their nearest passages."""
+    from vecmem.judge.claims import Passage
     from vecmem.judge.judge import Candidate
     from vecmem.recall.gather import Effort
     from vecmem.recall.ranking import Archive, Statement, rank, ready_model
 
-    model, judge = ready_model(workspace, notices, catch_up=0), make_judge(workspace, notices)
-    spans, found = Outline(new.text).passages(), dict[int, tuple[Row, str, str]]()
+    model = ready_model(workspace, notices, catch_up=0)
+    spans = Outline(new.text).passages()
     if len(spans) > CHUNKS_CHECKED:
         spans = spans[: CHUNKS_CHECKED // 2] + spans[-CHUNKS_CHECKED // 2 :]
+    found = []
     with workspace.db.read() as sql:
         scope = _scope(sql, workspace, new, notices, private)
         passed = {row.key for row in (new.row, new.replaces) if row}
@@ -140,8 +184,8 @@ def _verdicts(
                 if clash.dismissed:
                     passed |= {clash.older, clash.newer}
         effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, cues=False)
-        for text in (new.text[start:stop] for start, stop in spans):
-            statement = Statement(text, embedded.get(text))
+        for passage in (Passage(new.text, *span, new.title) for span in spans):
+            statement = Statement(passage.text, embedded.get(passage.text))
             ranking = rank(
                 sql,
                 workspace,
@@ -158,13 +202,82 @@ def _verdicts(
             stored = memories.by_keys(sql, [match.found.memory for match in near])
             rows = [workspace.keys.open(sql, row) for row in stored]
             candidates = [
-                Candidate(row.text[m.found.start : m.found.stop], m.similarity)
+                Candidate(
+                    Passage(row.text, m.found.start, m.found.stop, row.title or ""), m.similarity
+                )
                 for row, m in zip(rows, near, strict=True)
             ]
-            for verdict in judge(text, candidates) if candidates else ():
-                row = rows[verdict.index]
-                found.setdefault(row.key, (row, candidates[verdict.index].text, verdict.reason))
+            found.append((passage, rows, candidates))
     return found
+
+
+def _findings(
+    workspace: Workspace, new: Newcomer, now: float, notices: list[str], private: bool
+) -> tuple[list[tuple[Row, str, Verdict]], list[tuple[Row, str]]]:
+    """The memories that are contradicted, and those that are repeated, each with its passage."""
+    from vecmem.judge.lexicon import load_lexicon
+    from vecmem.judge.repeats import restates
+
+    judge, lexicon = make_judge(workspace, notices), load_lexicon(workspace.home / WORDS)
+    disputed: dict[int, tuple[Row, str, Verdict]] = {}
+    repeated: dict[int, tuple[Row, str]] = {}
+    for passage, rows, candidates in neighbourhoods(workspace, new, now, notices, private):
+        for verdict in judge(passage, candidates):
+            row = rows[verdict.index]
+            disputed.setdefault(row.key, (row, candidates[verdict.index].passage.text, verdict))
+        if passage.start > 0:
+            continue  # a note that rewords another is near it from its first passage on
+        for row, near in list(zip(rows, candidates, strict=True))[:REPEATS_CHECKED]:
+            is_whole = passage.text == new.text
+            old = near.passage.text if is_whole else row.text
+            if restates(old, new.text, near.similarity if is_whole else None, lexicon):
+                repeated[row.key] = row, near.passage.text
+    return list(disputed.values()), [repeated[key] for key in repeated if key not in disputed]
+
+
+def _save(
+    workspace: Workspace, new: Row, disputed: list[tuple[Row, str, Verdict]], now: float
+) -> None:
+    with workspace.db.write() as sql:
+        for old, _, verdict in disputed:
+            # Either may have been edited, sealed or purged meanwhile.
+            current = memories.by_keys(sql, [old.key, new.key])
+            if [row.edited_at for row in current] == [old.edited_at, new.edited_at]:
+                record_clash(sql, current[0], current[1], verdict, now, confirmed=True)
+
+
+def check(
+    workspace: Workspace,
+    new: Newcomer,
+    now: float,
+    notices: list[str],
+    *,
+    private: bool,
+    save: bool,
+) -> Warnings:
+    """The memory is stored already, so whatever goes wrong here is only a notice."""
+    warnings = Warnings()
+    try:
+        disputed, repeated = _findings(workspace, new, now, notices, private)
+        with workspace.db.read() as sql:
+            names, new_id = project_table.names(sql), new.row.id if new.row else "NEW_ID"
+            for row, passage, verdict in disputed:
+                command = settle_command(sql, workspace, row, new_id, new.project_name)
+                reason = f"{verdict.reason}; by {row.author}" if row.author else verdict.reason
+                found = Contradiction(row.id, passage, reason, names[row.project], command)
+                found.claim = row.text[slice(*verdict.old.span)]
+                found.new_claim = new.text[slice(*verdict.new.span)]
+                warnings.contradictions.append(found)
+            for row, passage in repeated:
+                command = settle_command(sql, workspace, row, new_id, new.project_name)
+                warnings.repeats.append(
+                    Repeat(row.id, passage, names[row.project], command, row.author)
+                )
+        if save and disputed and new.row:
+            _save(workspace, new.row, disputed, now)
+    except VecmemError as error:
+        notices.append(f"the check for contradictions did not finish: {error.message}")
+    return warnings
 
 
 def detect(
@@ -176,26 +289,5 @@ def detect(
     private: bool,
     save: bool,
 ) -> list[Contradiction]:
-    """The memory is stored already, so whatever goes wrong here is only a notice."""
-    warnings: list[Contradiction] = []
-    try:
-        found = _verdicts(workspace, new, now, notices, private)
-        with workspace.db.read() as sql:
-            names = project_table.names(sql)
-            for row, passage, reason in found.values():
-                new_id = new.row.id if new.row else "NEW_ID"
-                command = settle_command(sql, workspace, row, new_id, new.project_name)
-                warnings.append(Contradiction(row.id, passage, reason, names[row.project], command))
-        if save and found and new.row:
-            with workspace.db.write() as sql:
-                # Either may have been edited, sealed or purged meanwhile.
-                current = {row.key: row for row in memories.by_keys(sql, [new.row.key, *found])}
-                for key, (row, _, reason) in found.items():
-                    if all(
-                        r.key in current and current[r.key].edited_at == r.edited_at
-                        for r in (row, new.row)
-                    ):
-                        record_clash(sql, current[key], current[new.row.key], reason, now)
-    except VecmemError as error:
-        notices.append(f"the check for contradictions did not finish: {error.message}")
-    return warnings
+    """`check`, for a caller that has no use for repeats."""
+    return check(workspace, new, now, notices, private=private, save=save).contradictions

@@ -18,7 +18,7 @@ from vecmem.text.stems import stem
 
 BUILT_IN = Path(__file__).with_name("words")
 LONGEST_PHRASE = 4  # words
-_HINT = "correct or remove that line; docs/contradiction-rules.md describes the format"
+_HINT = "correct or remove that line; docs/word-lists.md describes the format"
 _COMMA = re.compile("[,、]")
 
 
@@ -46,8 +46,10 @@ class Cue(StrEnum):
     OBSERVATION = "observations"
     BEFORE = "before"
     AFTER = "after"
+    LISTING = "listings"
     ROLE = "roles"
     LABEL = "labels"
+    TICKET = "tickets"
     FILLER = "fillers"
 
 
@@ -73,6 +75,7 @@ class Lexicon:
     opposites: dict[str, set[str]] = field(default_factory=dict)
     alternatives: dict[str, set[str]] = field(default_factory=dict)  # a key's groups
     subjects: dict[str, set[str]] = field(default_factory=dict)
+    subject_groups: set[str] = field(default_factory=set)
     capitalised: set[str] = field(default_factory=set)
 
     def key(self, entry: str) -> str:
@@ -170,6 +173,8 @@ def _add_labelled(lexicon: Lexicon, line: _Line) -> None:
         lexicon.units.update(dict.fromkeys(map(_wording, entries), unit))
     else:
         groups = lexicon.subjects if line.section == "subjects" else lexicon.alternatives
+        if line.section == "subjects":
+            lexicon.subject_groups.add(label.lower())
         for entry in entries:
             groups.setdefault(key := lexicon.key(entry), set()).add(label.lower())
             if entry[0].isupper():

@@ -38,8 +38,16 @@ class Reading:
     def mentions(self, token: Token) -> bool:
         if token.key in self.vocabulary or (not token.named and _root(token) in self.roots):
             return True
+        if token.named and self.has_whole(token):
+            return True
         value = token.value
         return value is not None and any(w.value and w.value.agrees(value) for w in self.words)
+
+    def has_whole(self, name: Token) -> bool:
+        """`pdf-worker` is one word in backticks, and two without."""
+        if name.key in self.keys or "-" not in name.key:
+            return name.key in self.keys
+        return bool(re.search(rf"(?<![\w/-]){re.escape(name.key)}(?![\w/-])", self.text.lower()))
 
     def quote(self, tokens: Sequence[Token]) -> str:
         text = " ".join(self.text[tokens[0].start : tokens[-1].end].split())
@@ -105,6 +113,11 @@ def _inner_words(token: Token, lexicon: Lexicon) -> Iterator[str]:
         yield lexicon.keys.get(stemmed, stemmed)
 
 
+def is_english(text: str) -> bool:
+    """Or at least in its script, so that the default model's cosine means something."""
+    return text.isascii() or 10 * sum(c.isalpha() and c > "\u024f" for c in text) <= len(text)
+
+
 @lru_cache(maxsize=4096)
 def read(text: str, lexicon: Lexicon) -> Reading:
     text = unicodedata.normalize("NFKC", text[:LONGEST_TEXT]).replace("’", "'")
@@ -116,7 +129,6 @@ def read(text: str, lexicon: Lexicon) -> Reading:
     tokens = [token for clause in clauses for token in clause]
     words = [token for token in tokens if token.weight]
     keys = frozenset(word.key for word in words)
-    foreign = sum(c.isalpha() and c > "\u024f" for c in text) if not text.isascii() else 0
     return Reading(
         text=text,
         clauses=tuple(map(tuple, clauses)),
@@ -128,5 +140,5 @@ def read(text: str, lexicon: Lexicon) -> Reading:
         affirmed=frozenset(word.key for word in words if not (word.denied or word.aside)),
         denied=frozenset(word.key for word in words if word.denied),
         cues=frozenset(cue for token in tokens if not token.aside for cue in token.cues),
-        english=foreign * 10 <= len(text),
+        english=is_english(text),
     )

@@ -1,131 +1,116 @@
-"""Whether two notes speak of the same thing. Look-alikes about two things are no conflict."""
+"""Claims that are plainly about two things: other hosts, tickets, events, rows or steps."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
 
-from vecmem.judge.alignment import Alignment
-from vecmem.judge.clashes import Clash, Rule
+from vecmem.judge.claims import Claim
+from vecmem.judge.differences import Pair
 from vecmem.judge.lexicon import Cue, Lexicon
-from vecmem.judge.reading import Reading
-from vecmem.judge.tokens import Token, weight_of
+from vecmem.judge.reading import Reading, read
+from vecmem.text.outline import TRAIL
 
-_SETTINGS = frozenset({"in", "for", "of", "the"})
-
-
-def share_mentioned(words: Sequence[Token], other: Reading, unknown: float = 0.5) -> float:
-    total = weight_of(words)
-    return weight_of(filter(other.mentions, words)) / total if total else unknown
-
-
-def _scopes(reading: Reading, lexicon: Lexicon) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for word in reading.words:
-        if word.denied or (word.key in lexicon.capitalised and not word.text[0].isupper()):
-            continue
-        for group in lexicon.subjects.get(word.key, ()):
-            found.setdefault(group, set()).add(word.key)
-    for noun, number in pairwise(reading.words):
-        # "Shard 2" is a name. Far into a note, "per worker 2" may as well be an amount.
-        labels = Cue.LABEL in noun.cues and noun in reading.subject and number.text.isdigit()
-        if labels and reading.text[noun.end : number.start] in (" ", " #"):
-            found.setdefault(f"numbered {noun.key}", set()).add(number.text)
-    return found
+_COMMIT = re.compile("[0-9a-f]{7,40}")
+_BARE = 1.2  # words that two claims share
+_PRESENT = frozenset("is are be being has have stay stays get gets must should will".split())
+_PAST = frozenset(
+    "was were had did took ran went broke got came hit fell lost made found sent wrote met".split()
+)
 
 
-def other_scope(old: Reading, new: Reading, lexicon: Lexicon) -> bool:
-    """One is about staging and the other about production, or the like."""
-    ours, theirs = _scopes(old, lexicon), _scopes(new, lexicon)
-    return any(not ours[group] & theirs[group] for group in ours.keys() & theirs.keys())
-
-
-def _introduction(reading: Reading, word: Token) -> str:
-    """The grammar just before a word: "in the" for "in the parser"."""
-    clause = reading.clauses[word.clause]
-    before = takewhile(lambda token: not token.weight, reversed(clause[: clause.index(word)]))
-    return " ".join(token.text.lower() for token in before)
-
-
-def other_setting(
-    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment
-) -> bool:
-    """One sentence with a second blank filled otherwise: tabs in Makefiles, no tabs in YAML."""
-    if len(alignment.substitutions) > 2 or len(old.words) != len(new.words):
-        return False
-    for was, now, anchors in alignment.substitutions:
-        introduction = _introduction(new, now[0])
-        versioned = any(w.value and w.start == now[-1].end + 1 for w in new.words)
-        if not (anchors and introduction and set(introduction.split()) <= _SETTINGS) or versioned:
-            continue
-        elsewhere = any(clash.new and set(clash.new).isdisjoint(now) for clash in clashes)
-        if elsewhere and introduction == _introduction(old, was[0]):
-            return True
+def is_past(reading: Reading) -> bool:
+    """Whether it tells of something that happened, and not of how things are."""
+    for clause in reading.clauses:
+        for token in clause:
+            word = token.text.lower()
+            if word in _PRESENT or (token.verb and word.endswith("s")):
+                return False
+            if word in _PAST or (token.verb and word.endswith(("ed", "했다", "었다", "았다"))):
+                return True
     return False
 
 
-def _qualified(reading: Reading) -> Iterator[tuple[Token, Token]]:
-    for qualifier, noun in pairwise(reading.words):
-        beside = qualifier.clause == noun.clause and noun.start - qualifier.end <= 1
-        if qualifier.text.endswith("ly") and noun.verb:
+def _marks(reading: Reading, lexicon: Lexicon, is_setting: bool) -> Iterator[tuple[str, str]]:
+    """Each kind of thing that it is about, and which one."""
+    text, words = reading.text, reading.words
+    for before, word in zip((None, *words), words, strict=False):
+        if word.denied or (word.key in lexicon.capitalised and not word.text[0].isupper()):
             continue
-        if beside and not (qualifier.value or noun.value or qualifier.verb or qualifier.denied):
-            yield qualifier, noun
+        for group in lexicon.subjects.get(word.key, ()):
+            yield group, word.key
+        if not any(map(str.isdigit, word.text)):
+            continue
+        label = before if before and text[before.end : word.start] in (" ", " #", "#") else None
+        leads = is_setting or word in reading.subject or label in reading.subject
+        if text[word.start - 1 : word.start] == "#" or (label and Cue.TICKET in label.cues):
+            yield "ticket", word.key
+        elif word.value and word.value.dimension == "date":
+            opens = not text[: word.start].strip("[( ").lower().removeprefix("on")
+            if is_setting or opens or is_past(reading):
+                yield "date", str(word.value.parts[1:])
+        elif word.value:
+            is_numbered = label and leads and Cue.LABEL in label.cues and word.text.isdigit()
+            # "Version 2.3 added …" tells of an event.
+            if label and (
+                is_numbered or (label is words[0] and not label.verb and is_past(reading))
+            ):
+                yield label.key, word.key
+        elif _COMMIT.fullmatch(word.text) and is_past(reading):
+            yield "commit", word.key
+        elif leads or is_past(reading):
+            yield re.sub(r"\d+", "0", word.key), word.key  # build-01, PROJ-123
 
 
-def _requalified(old: Reading, new: Reading, disputed: set[Token]) -> set[str]:
-    """The nouns that each qualifies in its own way: "database backups" and "mail backups"."""
-    ours, theirs = (
-        {n.key for q, n in _qualified(one) if q not in disputed and not other.mentions(q)}
-        for one, other in ((old, new), (new, old))
+@lru_cache(maxsize=4096)
+def _subjects(claim: Claim, lexicon: Lexicon) -> dict[str, set[str]]:
+    """A claim's own words count before its paragraph's, and those before its headings'."""
+    found: dict[str, set[str]] = {}
+    for text in (claim.headings, claim.opening, claim.text):
+        own = defaultdict(set)
+        for kind, which in _marks(read(text, lexicon), lexicon, text is claim.headings):
+            own[kind].add(which)
+        found |= own
+    if claim.label:
+        found["step" if claim.label.isdigit() else "row"] = {claim.label}
+    return found
+
+
+def _lists_what_not_to_do(claim: Claim, lexicon: Lexicon) -> bool:
+    """An item under "Never do this" says the reverse of its words."""
+    lead = read(claim.headings.rpartition(TRAIL)[2], lexicon)
+    is_negative = Cue.NEGATION in lead.cues or Cue.BAN in lead.cues
+    return is_negative and len(lead.words) <= 2 and not read(claim.text, lexicon).denied
+
+
+def _have_other_settings(old: Claim, new: Claim, pair: Pair) -> bool:
+    """A bare line such as "Port: 80" or "It takes an hour" is about what stands above it."""
+    lexicon = pair.lexicon
+    for ours, theirs in ((old.opening, new.opening), (old.headings, new.headings)):
+        if (
+            ours
+            and theirs
+            and Pair(read(ours, lexicon), read(theirs, lexicon), lexicon).subject_differs
+        ):
+            return True
+    above = [read(f"{claim.headings} {claim.opening}", lexicon) for claim in (old, new)]
+    sides = (above[0], above[1], pair.new), (above[1], above[0], pair.old)
+    return pair.in_order <= _BARE and all(
+        any(not (other.mentions(word) or said.mentions(word)) for word in own.words)
+        for own, other, said in sides
     )
-    return ours & theirs
 
 
-def _opens_anew(one: Reading, other: Reading, disputed: set[Token]) -> bool:
-    return any(
-        not (word.verb or word in disputed or other.mentions(word)) for word in one.subject[:1]
+def are_apart(old: Claim, new: Claim, pair: Pair) -> bool:
+    """A move from one environment to another may be announced; one between two hosts is two facts."""
+    lexicon = pair.lexicon
+    ours, theirs = _subjects(old, lexicon), _subjects(new, lexicon)
+    kinds = ours.keys() & theirs.keys() - (lexicon.subject_groups if pair.announcement else set())
+    return (
+        any(ours[kind].isdisjoint(theirs[kind]) for kind in kinds)
+        or pair.is_look_alike
+        or _lists_what_not_to_do(old, lexicon) != _lists_what_not_to_do(new, lexicon)
+        or (not pair.announcement and _have_other_settings(old, new, pair))
     )
-
-
-def subject_signs(
-    old: Reading, new: Reading, clashes: Sequence[Clash], alignment: Alignment
-) -> dict[str, float]:
-    """Each runs from 0 to 1. The words in dispute are left out: they differ in any conflict."""
-    disputed = {word for clash in clashes for word in (*clash.old, *clash.new)}
-    # A denied word is shared, and so is evidence of one subject.
-    disputed -= {w for c in clashes if c.rule in (Rule.DENIAL, Rule.SWAP) for w in (*c.old, *c.new)}
-
-    def rest(words: Sequence[Token]) -> list[Token]:
-        return [word for word in words if word not in disputed]
-
-    focus = next((clash.new[0] for clash in clashes if clash.new), None)
-    clause = [word for word in new.words if not focus or word.clause == focus.clause]
-    target = next((clash.old[0] for clash in clashes if clash.old), None)
-    old_clause = [word for word in old.words if not target or word.clause == target.clause]
-    neighbours = [word for word in old_clause if target and word.start < target.start][-2:]
-    # What else a long note says is no sign that this sentence is about something else.
-    sentence = [word for word in new.words if not focus or word.sentence == focus.sentence]
-    other_words = [s for s in alignment.substitutions if rest(s.old) and rest(s.new)]
-    leading = [
-        s
-        for s in other_words
-        if s.new[0] in new.subject and s.old[0] in old.subject and s.anchors > 1
-    ]
-    subject, requalified = rest(new.subject), _requalified(old, new, disputed)
-    first_word = _opens_anew(old, new, disputed) and _opens_anew(new, old, disputed)
-    return {
-        "look-alike": alignment.parallel * bool(first_word or requalified or leading),
-        "words shared": share_mentioned(rest(sentence), old, unknown=float(not rest(old.words))),
-        "clause shared": share_mentioned(rest(clause), old),
-        "old neighbours shared": share_mentioned(rest(neighbours), new),
-        "subject shared": share_mentioned(subject, old),
-        "old subject shared": share_mentioned(rest(old.subject), new),
-        "nothing else differs": float(bool(clashes) and all(map(old.mentions, rest(new.words)))),
-        "nothing shared": float(bool(rest(new.words)) and not any(map(old.mentions, new.words))),
-        "other qualifier": float(bool(requalified)),
-        "other qualifier of the subject": float(any(word.key in requalified for word in subject)),
-        "other first word": float(first_word),
-        "other subject in place": alignment.parallel * bool(leading),
-        "other words in place": alignment.parallel * min(len(other_words), 2) / 2,
-    }

@@ -21,9 +21,10 @@ _WESTERN = (
     r"(?P<word>(?:(?<!\S)(?:--|\.))?{0}+(?:(?:[._']|_+|-(?={0}*\d)|-(?={0}+-\d)){0}+)*(?:\+\+|#|\(\))?)"
     r"|(?P<mark>[.!?;。\n,:()—–、]|(?<= )-(?= ))"
 )
+_CODE_WORD = re.compile(r"[\w.-]+(?:[-:]\w+)+(?:\.\w+)*", re.ASCII)
 _NAME = re.compile(r".*(?:[\d_.#+(]|--|.[A-Z])")
 # A cue that also says something about its subject, and so is compared like any other word.
-_MEANINGFUL = frozenset({Cue.ROLE, Cue.LABEL, Cue.REFUSAL})
+_MEANINGFUL = frozenset({Cue.ROLE, Cue.LISTING, Cue.LABEL, Cue.TICKET, Cue.REFUSAL})
 _DETERMINERS = frozenset("a an the our my every each any".split())
 _SWITCHES = {"on": "enabled", "off": "disabled"}
 _SETTERS = frozenset(
@@ -90,6 +91,10 @@ def _is_a_setting(words: list[str], at: int) -> bool:
     return at > 0 and words[at - 1] in _SETTERS and following in _AFTER_A_SETTING
 
 
+def is_code(text: str, at: int) -> bool:
+    return text.count("`", 0, at) % 2 == 1 and text.find("`", at) >= 0
+
+
 def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
     lower = [word.group().lower().removesuffix("'s").removesuffix("()") for word in words]
     lower = ["not" if word.endswith("n't") else word for word in lower]
@@ -109,7 +114,7 @@ def _english(words: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Token]:
         token = _listed(wording, stemmed, text, start, lexicon)
         before = source[:start].rstrip()
         opens = not before or before[-1] in STOPS or before[-1] == ":"
-        quoted = source[start - 1 : start] == "`" and source[token.end : token.end + 1] == "`"
+        quoted = is_code(source, start)
         capital = text[0].isupper() and not opens and len(text) > 1 and "'" not in text[:2]
         if quoted or (capital and token.key in lexicon.capitalised):
             token.weight, token.cues = 1.0, frozenset()
@@ -171,10 +176,13 @@ def _chinese(run: str, start: int, lexicon: Lexicon) -> Iterator[Token]:
 
 def _between_values(text: str, start: int, end: int, lexicon: Lexicon) -> Iterator[Token]:
     words: list[re.Match[str]] = []
-    for match in _pattern(text.isascii()).finditer(text, start, end):
+    while match := _pattern(text.isascii()).search(text, start, end):
         if match.lastgroup == "word":
-            words.append(match)
+            in_code = is_code(text, match.start()) and _CODE_WORD.match(text, match.start(), end)
+            words.append(in_code or match)
+            start = words[-1].end()
             continue
+        start = match.end()
         yield from _english(words, lexicon)
         words, at = [], match.start()
         if match.lastgroup == "hangul":
@@ -182,7 +190,7 @@ def _between_values(text: str, start: int, end: int, lexicon: Lexicon) -> Iterat
             yield from _korean(match.group(), at, attached, lexicon)
         elif match.lastgroup == "han":
             yield from _chinese(match.group(), at, lexicon)
-        else:
+        elif not is_code(text, at):
             yield Token(match.group().replace("-", "—"), match.group(), at)
     yield from _english(words, lexicon)
 

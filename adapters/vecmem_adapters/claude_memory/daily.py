@@ -14,7 +14,7 @@ from vecmem.core import clock
 from vecmem.core.config import load_config
 from vecmem.core.home import make_folder
 from vecmem.text.safe import one_line
-from vecmem_adapters.claude_memory.findings import Flaw, Linted
+from vecmem_adapters.claude_memory.findings import Finding, Flaw, Linted
 from vecmem_adapters.machine.claude_folders import memory_folder
 
 STAMPS = "linted"
@@ -41,6 +41,12 @@ def _claim(stamp: Path) -> bool:
     except FileExistsError:
         return False
     return True
+
+
+def _mark(finding: Finding) -> str:
+    """The same for as long as the flaw lasts, though its line, a size or an age may change."""
+    said = finding.message if finding.kind is Flaw.BROKEN_LINK else ""
+    return sha256(f"{finding.file} {finding.kind} {said}".encode(errors="replace")).hexdigest()[:16]
 
 
 def _quoted(text: str, limit: int) -> str:
@@ -72,14 +78,17 @@ def _report(linted: Linted) -> str:
 
 
 def notice(cwd: Path, home: Path, deliver: Callable[[str], bool] = lambda report: True) -> str:
-    """A short report for the agent. Empty when all is well, or today's check has been made.
+    """A short report for the agent. Empty when nothing is new, or today's check has been made.
 
     One that `deliver` turns down, as too late, is left for the next conversation.
     """
     folder = memory_folder(cwd)
     if not folder.is_dir():
         return ""
-    config, done = load_config(home), _todays_stamp(folder, home)
+    config = load_config(home)
+    if not config.lint_daily:
+        return ""
+    done = _todays_stamp(folder, home)
     tries = [done.with_suffix(f".try{number}") for number in range(TRIES)]
     if done.exists() or not any(map(_claim, tries)):
         return ""
@@ -88,10 +97,16 @@ def notice(cwd: Path, home: Path, deliver: Callable[[str], bool] = lambda report
     linted = check_folder(folder, cwd, config)
     if not _claim(done):
         return ""
-    report = _report(linted) if linted.findings else ""
+    record = done.with_name(f"{done.name.partition('-')[0]}.told")
+    told = set(record.read_text("latin-1").split()) if record.exists() else set()
+    news = [finding for finding in linted.findings if _mark(finding) not in told]
+    report = _report(linted._replace(findings=news)) if news else ""
     if report and not deliver(report):
         done.unlink()
         return ""
+    if linted.findings or told:
+        record.touch(0o600)
+        record.write_text("\n".join(map(_mark, linted.findings)), "latin-1")
     for tried in tries:
         tried.unlink(missing_ok=True)
     return report

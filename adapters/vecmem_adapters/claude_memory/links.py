@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -66,11 +66,22 @@ class Targets:
         return next((self._by_stem[close] for close in self._guesses.get(key, ())), None)
 
 
+def _is_no_file(target: str, targets: Targets) -> bool:
+    """`/blog/slug` and `/img/logo.png` are addresses on a site, and `url` stands for one."""
+    path = PurePosixPath(_PLACE_IN_FILE.sub("", target))
+    if path.is_absolute():
+        on_this_disk = len(path.parts) > 3 and os.path.isdir(PurePosixPath(*path.parts[:3]))
+        return path.suffix.lower() != ".md" and not on_this_disk
+    return not (path.suffix or target.endswith("/") or targets.closest(target))
+
+
 def broken_links(note: Note, targets: Targets) -> Iterator[Finding]:
     for link in dict.fromkeys(link for block in note.blocks for link in block.links):
         if (targets.has_page if link.wiki else targets.has_file)(link.target, note):
             continue
         target = link.target if link.wiki else unquote(link.target)
+        if not link.wiki and _is_no_file(target, targets):
+            continue
         shown = f"[[{one_line(target, 120)}]]" if link.wiki else one_line(target, 120)
         suggestion = "correct the link, write the missing file, or remove the link"
         if close := targets.closest(target):

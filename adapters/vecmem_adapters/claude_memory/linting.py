@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vecmem.core import clock
 from vecmem.core.config import Config
 from vecmem.core.errors import VecmemError, from_os_error, invalid
 from vecmem_adapters.claude_memory.findings import Finding, Flaw, Linted
 from vecmem_adapters.claude_memory.index import LOADED, entries, line_count
 from vecmem_adapters.claude_memory.links import Targets, broken_links
 from vecmem_adapters.claude_memory.notes import Note, markdown_files, read_note
+from vecmem_adapters.claude_memory.staleness import stale
 from vecmem_adapters.machine.claude_folders import memory_folder, project_roots
 
 if TYPE_CHECKING:
@@ -39,16 +40,20 @@ def _oversized(index: Note, config: Config) -> Iterator[Finding]:
             yield Finding(index.file, number, Flaw.LONG_ENTRY, message, step)
 
 
-def _stale(note: Note, config: Config) -> Iterator[Finding]:
-    # A date in an index of links is one entry's, and says nothing of the others.
-    if note.is_index and any(block.links for block in note.blocks):
-        return
-    if newest := note.newest_date():
-        day, line = newest
-        if (age := (clock.moment(clock.now()).date() - day).days) > config.stale_days:
-            message = f"its newest date is {day}, {age:,} days ago"
-            step = "check that it still holds, then add today's date or retire the note"
-            yield Finding(note.file, line, Flaw.STALE, message, step)
+def _is_ignored(finding: Finding, config: Config) -> bool:
+    """An entry of `lint_ignore` is a kind, a pattern of files, or both as `kind:pattern`."""
+    for entry in config.lint_ignore:
+        kind, _, pattern = entry.partition(":")
+        if kind not in tuple(Flaw):
+            kind, pattern = finding.kind, entry
+        elif not pattern:
+            pattern = "*"
+        pattern = pattern.strip().rstrip("/")
+        names = finding.file, finding.file.rpartition("/")[2]
+        in_files = any(fnmatchcase(name, p) for name in names for p in (pattern, f"{pattern}/*"))
+        if kind == finding.kind and in_files:
+            return True
+    return False
 
 
 def check_folder(folder: Path, cwd: Path, config: Config, memory: Vecmem | None = None) -> Linted:
@@ -75,7 +80,7 @@ def check_folder(folder: Path, cwd: Path, config: Config, memory: Vecmem | None 
     for note in notes:
         if note.is_index:
             findings += _oversized(note, config)
-        findings += (*broken_links(note, targets), *_stale(note, config))
+        findings += (*broken_links(note, targets), *stale(note, config))
     if memory is not None:
         from vecmem_adapters.claude_memory.overlaps import overlaps
 
@@ -88,7 +93,8 @@ def check_folder(folder: Path, cwd: Path, config: Config, memory: Vecmem | None 
                 "the checks for repeats and contradictions were skipped: there is no model "
                 "(`vecmem init` fetches it)"
             )
-    return Linted(folder, len(paths), sorted(findings), notices)
+    kept = sorted(finding for finding in findings if not _is_ignored(finding, config))
+    return Linted(folder, len(paths), kept, notices)
 
 
 def lint(memory: Vecmem, folder: str | None = None) -> Linted:

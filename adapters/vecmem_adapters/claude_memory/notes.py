@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
@@ -16,6 +17,10 @@ from vecmem_adapters.machine.claude_folders import INDEX
 from vecmem_adapters.readers.markdown import parse
 
 MAX_BYTES = 2 << 20
+# These paragraphs tell the story behind a rule, in words that seem to repeat, deny or date it.
+BACKGROUND = re.compile(
+    r"^[*_ -]{0,9}(?:why|how to apply)[*_ ]{0,9}:.*(?:\n[^\n#*-].*)*", re.IGNORECASE | re.MULTILINE
+)
 
 
 class Note(NamedTuple):
@@ -26,6 +31,12 @@ class Note(NamedTuple):
     name: str  # this and the next are from the front matter
     description: str
     blocks: list[Block]
+
+    @property
+    def type(self) -> str:
+        """From the front matter, at its top or under `metadata`."""
+        found = re.search(r"^[ \t]*type:[ \t]*[\"']?(\w+)", self.header, re.MULTILINE)
+        return found[1].lower() if found else ""
 
     @property
     def is_index(self) -> bool:

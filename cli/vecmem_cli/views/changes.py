@@ -33,6 +33,16 @@ def stored(screen: Screen, result: Stored) -> None:
     did, would = _OUTCOMES[result.outcome]
     headline(screen, would if result.dry_run else did, result.id, result.project, *remarks)
     warnings(screen, result.contradiction_warnings, "" if result.dry_run else result.id)
+    for repeat in result.repeat_warnings:
+        screen.gap()
+        screen.line(
+            ("warning: ", "bold yellow"),
+            "this may repeat ",
+            (one_line(repeat.id), "bold cyan"),
+            f" (by {one_line(repeat.author)})" if repeat.author else "",
+        )
+        screen.line(f'"{one_line(repeat.text, 300)}"', indent=2)
+        screen.command("To keep only the new one:", repeat.command)
 
 
 def warnings(screen: Screen, found: list[Contradiction], id: str) -> None:
@@ -46,8 +56,8 @@ def warnings(screen: Screen, found: list[Contradiction], id: str) -> None:
             f" ({one_line(warning.reason)})",
             hang=2,
         )
-        if warning.text:
-            screen.line(f'"{one_line(warning.text, 300)}"', indent=2)
+        for label, claim in (("old", warning.claim), ("new", warning.new_claim)):
+            screen.line((f"{label}: ", "dim"), f'"{one_line(claim, 300)}"', indent=2, hang=6)
         screen.command("If the new one holds:", warning.command)
         if id:
             screen.command(

@@ -1,8 +1,12 @@
 """One fact is one memory, and one line of a block."""
 
+import shlex
+
 import apsw
 import pytest
 
+from tests.benchmarks.plain_pairs import WORDINGS
+from tests.conftest import ids
 from vecmem import Vecmem
 from vecmem.privacy.digests import digest
 from vecmem.store import meta, schema, tombstones
@@ -59,3 +63,44 @@ def test_a_tombstone_made_of_the_exact_words_still_holds(memory):
         mark = digest(salt, ("text", None, None, FACT))
         tombstones.add(sql, tombstones.Tombstone(salt, mark, 0, 1e9))
     assert memory.import_records([{"text": FACT}]).imported == 0
+
+
+def test_a_rewording_is_stored_with_a_warning_whose_command_keeps_one(memory, cli):
+    memory.store("Deploys to production need two approvals.", "first")
+    ran = cli("store", "A production deploy requires two approvals.", "--id", "second")
+    assert "this may repeat first" in ran.out
+    assert sorted(ids(memory.list())) == ["first", "second"]
+    stored = memory.store("Two approvals are required for every production deploy.", "third")
+    assert stored.contradiction_warnings == []
+    (command,) = (each.command for each in stored.repeat_warnings if each.id == "first")
+    assert cli(*shlex.split(command)[1:]).code == 0
+    assert "first" not in ids(memory.recall("production deploy approvals", reinforce=False))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Deploys to production need three approvals.",
+        "Deploys to staging need two approvals.",
+        "Deploys to production do not need two approvals.",
+        "Deploys to production need two approvals, and a ticket in Jira.",
+    ],
+)
+def test_a_note_that_says_something_else_or_more_is_no_repeat(memory, text):
+    memory.store("Deploys to production need two approvals.")
+    assert memory.store(text).repeat_warnings == []
+
+
+def test_a_block_holds_each_fact_once_and_so_has_room_for_another(memory):
+    texts = [*WORDINGS[0], "Production deploys are frozen on Fridays."]
+    memory.import_records({"id": f"n{n}", "text": text} for n, text in enumerate(texts))
+    block = memory.hot_context("what approvals does a production deploy need, and can I on Friday?")
+    named = {*block.ids, *block.offered}
+    assert "n7" in named
+    assert len(named) == 2
+
+
+def test_a_conversation_opens_with_a_twice_pinned_fact_once(memory):
+    for text in WORDINGS[3][:2]:
+        memory.store(text, pinned=True)
+    assert len(memory.hot_context().ids) == 1
