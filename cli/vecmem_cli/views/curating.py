@@ -135,6 +135,7 @@ def groups(screen: Screen, found: Sequence[Group], here: str | None) -> None:
         places = {memory.project for memory in group.memories}
         for memory in group.memories:
             facts = [place(memory.project)] if places != {here} else []
+            facts += [f"by {one_line(memory.author)}"] if memory.author else []
             facts += ["pinned"] if memory.pinned else []
             facts += [counted(memory.uses, "use")] if memory.uses else []
             screen.line(
