@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from vecmem.core import clock
 from vecmem.core.errors import VecmemError, quoted
 from vecmem.core.records import Place, Progress
-from vecmem.store import changes, remotes
+from vecmem.store import changes, meta, remotes
 from vecmem.store.database import Sql
 from vecmem.store.remotes import RemoteRow
 from vecmem.sync.journey import Journey
@@ -211,14 +211,16 @@ def _digest(journey: Journey, embed: bool, progress: Progress | None) -> None:
     """What follows from what has arrived. All of it is taken up again if it is cut short."""
     workspace, notices = journey.workspace, journey.notices
     notices += _renamings(journey)
+    with workspace.db.read() as sql:
+        has_traces = meta.get(sql, meta.SCRUB_DUE)
     if journey.purged_texts is not None:
         from vecmem.memories.lifecycle import wipe_traces
 
         wipe_traces(workspace, journey.purged_texts, notices)
-    elif journey.pulled:
+    elif has_traces:
         from vecmem.archive.scrub import try_to_scrub
 
-        try_to_scrub(workspace, notices)  # one may have been encrypted
+        try_to_scrub(workspace, notices)  # one was encrypted, or a kill followed a purge
     if journey.warmed:
         from vecmem.memories.lifecycle import try_to_revive
 

@@ -359,3 +359,16 @@ def test_what_was_renamed_in_the_background_is_told_once(pair):
     assert "renamed one to 'tools-" in " ".join(b.status().attention)
     assert "renamed one to 'tools-" in " ".join(sync(b).notices)
     assert "renamed" not in " ".join([*b.status().attention, *sync(b).notices])
+
+
+def test_a_purge_that_arrived_just_before_a_kill_is_wiped_by_the_next_sync(pair, monkeypatch):
+    a, b = pair
+    a.store("The quokka sleeps.", "animal")
+    sync(a, b)
+    a.purge("animal")
+    sync(a)
+    with monkeypatch.context() as patch:
+        patch.setattr("vecmem.sync.engine._digest", lambda *given: None)
+        sync(b)
+    sync(b)
+    assert b"quokka" not in bytes_under(b.home)

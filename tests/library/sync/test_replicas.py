@@ -233,9 +233,10 @@ class Machine:
             if name not in self.purged | self.dropped:
                 reach = any if self.is_team or name in self.once_secret else all
                 assert reach(word in each for each in said), f"{word} of {name} is lost"
-        everywhere = self.hub.everything() + b"".join(bytes_under(m.home) for m in self.replicas)
-        assert [name for name in self.purged if f"{name} open".encode() in everywhere] == []
         assert [n.text for notes in stores for n in notes if family(n) in self.purged] == []
+        places = {str(m.home): bytes_under(m.home) for m in self.replicas}
+        for place, data in (places | {"the remote": self.hub.everything()}).items():
+            assert [name for name in self.purged if f"{name} open".encode() in data] == [], place
         assert not re.findall(rb"private\d+x", self.hub.everything())
         assert all(memory.check().ok for memory in self.replicas)
 

@@ -93,3 +93,11 @@ def test_a_repair_sends_nothing_and_later_changes_still_travel(team):
     ann.store("Deploy with make ship.", "deploy")
     sync(ann, bob)
     assert texts(bob) == texts(ann)
+
+
+def test_an_import_does_not_write_over_a_teammates_memory(team, world):
+    _, bob = team
+    done = bob.import_records([{"id": "deploy", "text": "My quokka."}, {"text": "Other."}])
+    assert done.imported == 1
+    assert "shared" in done.errors[0].message
+    assert sync(bob).pushed == 0
