@@ -230,7 +230,8 @@ def _findings(
         for row, near in list(zip(rows, candidates, strict=True))[:REPEATS_CHECKED]:
             is_whole = passage.text == new.text
             old = near.passage.text if is_whole else row.text
-            if restates(old, new.text, near.similarity if is_whole else None, lexicon):
+            similarity = near.similarity if is_whole else None
+            if row.key not in disputed and restates(old, new.text, similarity, lexicon):
                 repeated[row.key] = row, near.passage.text
     return list(disputed.values()), [repeated[key] for key in repeated if key not in disputed]
 

@@ -51,9 +51,9 @@ def repeat_signs(old: str, new: str, similarity: float | None, lexicon: Lexicon)
     fresh = [word for word in pair.come if not pair.old.mentions(word)]
     if not (pair.old.words and pair.new.words) or any(w.named or w.value for w in fresh):
         return None
-    if any(each.kind in _DISPUTES for each in pair.differences) or are_apart(was, now, pair):
-        return None
     if not _could_reword(pair, fresh):
+        return None
+    if any(each.kind in _DISPUTES for each in pair.differences) or are_apart(was, now, pair):
         return None
     return {
         "closeness": closeness(pair.old, pair.new, similarity),

@@ -157,7 +157,7 @@ def _subject_signs(pair: Pair, old: Side, new: Side, difference: Difference) -> 
 
 
 def _far_apart(was: Token, now: Token) -> bool:
-    a, b = (word.value.parts[0] if word.value else None for word in (was, now))
+    a, b = (w.value.parts[0] if w.value and w.value.parts else None for w in (was, now))
     if not (isinstance(a, float) and isinstance(b, float) and a and b):
         return False
     return not 1 / FAR_APART < a / b < FAR_APART

@@ -100,6 +100,12 @@ def test_announcing_a_change_does_not_clash_with_an_unrelated_note():
         )
 
 
+@pytest.mark.parametrize("path", ["./...", "./", "../..", "~/"])
+def test_a_path_with_no_name_in_it_is_judged_like_any_other(path):
+    verdicts = judged(f"Run go test {path} first.", ["Run go test ./internal/api first."], 0.9)
+    assert all(0 < verdict.confidence <= 1 for verdict in verdicts)
+
+
 def test_the_model_finds_what_no_rule_does():
     old, new = (
         "The admin page is reachable only from the office.",
@@ -194,6 +200,7 @@ PIECES += [
     *".,;:()`/-$",
     "9" * 400,
     "0 ms",
+    "./...",
     "one",
     "a",
     "前",
