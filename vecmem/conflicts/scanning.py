@@ -18,9 +18,12 @@ from vecmem.store import chunks, links, memories
 from vecmem.store.database import Sql
 from vecmem.store.memories import Row
 from vecmem.store.scope import Scope
+from vecmem.text.sameness import likeness, vocabulary
 from vecmem.workspace.model import stored_model
 from vecmem.workspace.visibility import visible
 from vecmem.workspace.workspace import Workspace
+
+_CLOSE, _ALIKE = 0.75, 0.6  # a cosine, and a share of words
 
 
 class _Notes:
@@ -64,6 +67,13 @@ def _titled(row: Row) -> str:
     return f"{row.title}\n\n{row.text}" if row.title else row.text
 
 
+def _may_repeat(old: Row, new: Row, similarity: float | None) -> bool:
+    """Reading two notes costs far more than this, and most neighbours only share a subject."""
+    if similarity is None or similarity >= _CLOSE:
+        return True
+    return likeness(vocabulary(old.text), vocabulary(new.text)) >= _ALIKE
+
+
 def repeated(
     workspace: Workspace,
     scope: Scope,
@@ -81,7 +91,7 @@ def repeated(
     found: dict[tuple[int, int], bool] = {}
     for new, _, others, candidates in notes.compared(progress):
         for old, near in zip(others, candidates, strict=True):
-            if (old.key, new.key) not in found:
+            if (old.key, new.key) not in found and _may_repeat(old, new, near.similarity):
                 texts = (
                     map(_titled, (old, new)) if old.title and new.title else (old.text, new.text)
                 )
