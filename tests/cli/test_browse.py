@@ -235,6 +235,20 @@ async def test_conflicts_and_repeats_stand_side_by_side_and_are_settled(memory):
 
 
 @piloted
+async def test_a_conflict_in_a_long_note_opens_at_the_words_in_dispute(memory):
+    steps = "".join(
+        f"- Warm the {name} cache.\n" for name in "page font icon map dns tls css".split()
+    )
+    memory.store(f"# Running staging\n\n{steps * 2}\nStaging listens on port 8080.", "runbook")
+    assert memory.store("Staging listens on port 9090.").contradiction_warnings
+    async with browsing(memory) as user:
+        await user.press("4")
+        assert "… Staging listens on port 8080." in user.screen
+        await user.press("enter")
+        assert "Warm the page cache" in user.screen
+
+
+@piloted
 async def test_every_source_can_be_chosen_and_not_only_those_in_sight(memory):
     files = ["docs/a.md", "docs/b.md", "docs/deep/c.md"]
     sources = ["codex", *(str(memory.cwd / file) for file in files), *["new"] * 60]
