@@ -320,6 +320,7 @@ class OpenClaw(Driver):
         self.machine.environment |= {
             "OPENCLAW_NO_AUTO_UPDATE": "1",
             "OPENCLAW_OFFLINE": "1",
+            "OPENCLAW_NO_RESPAWN": "1",  # or a timeout would end only its launcher
             "DO_NOT_TRACK": "1",
         }
         agent = {"model": {"primary": "scripted/scripted"}, "workspace": str(self.machine.project)}

@@ -101,7 +101,7 @@ class Machine:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=900,  # OpenClaw starts slowly, and on a busy machine takes minutes
         )
         print(done.stdout[-3000:], done.stderr[-3000:])
         assert done.returncode == 0

@@ -48,6 +48,7 @@ async function openclaw() {
   plugin.default.register({ on });
   return async ({ prompt, reply, session, ...more }) => {
     const ctx = { sessionId: session, workspaceDir: cwd, ...more };
+    await handlers.before_model_resolve({ prompt }, ctx);
     const answer = await handlers.before_prompt_build({ prompt }, ctx);
     await handlers.agent_end({ messages: assistant(reply), success: true }, ctx);
     return answer?.prependContext;

@@ -74,6 +74,8 @@ export default {
   register(api) {
     api.on("gateway_start", () => vecmem.start());
     api.on("gateway_stop", () => vecmem.stop());
+    // With no gateway, the model loads while the turn is prepared, and not in the prompt's 15 s.
+    api.on("before_model_resolve", () => vecmem.start());
     api.on("before_prompt_build", beforePrompt);
     api.on("after_compaction", (_, ctx) => {
       if (sessions.has(ctx.sessionId)) sessions.get(ctx.sessionId).compacted = true;
