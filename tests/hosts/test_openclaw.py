@@ -19,9 +19,12 @@ def test_a_profile_under_another_home_with_its_settings_elsewhere(machine, host)
     machine.vecmem("store", LEARNT, "--privacy", "P1")
     machine.set_up("--agents=openclaw")
     machine.project = machine.user
-    assert "valid" in machine.run(host.program, "config", "validate")
+    program, *words = host.command(PROMPT)
+    openclaw = program, "--profile", "work"  # the variable alone does not move its state
+    assert "valid" in machine.run(*openclaw, "config", "validate")
 
-    requests = host.ask(PROMPT, calls=[host.tool("recall", query="rounding invoices")])
+    recall = host.tool("recall", query="rounding invoices")
+    requests = machine.turn(*openclaw, *words, calls=[recall])
     assert times(requests[0], RELEVANT, PINNED) == [1, 1]
     assert host.skill in requests[0]
     assert LEARNT in requests[-1]

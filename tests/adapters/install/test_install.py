@@ -408,7 +408,7 @@ def test_openclaws_variables_move_its_skill_and_its_settings(cli, user, monkeypa
     monkeypatch.setenv("OPENCLAW_HOME", str(user / "claw"))
     monkeypatch.setenv("OPENCLAW_PROFILE", "work")
     monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(user / "elsewhere.json"))
-    cli("init", "--agents=openclaw")
+    assert "only under `--profile work`" in cli("init", "--agents=openclaw").out
     assert (user / "claw/.openclaw-work/skills/vecmem/SKILL.md").is_file()
     assert "vecmem" in json.loads((user / "elsewhere.json").read_text())["mcp"]["servers"]
     cli("uninstall")

@@ -95,6 +95,16 @@ def _starts(home: Path) -> list[Start]:
     return [*wiring.plugin_starts(home), tools]
 
 
+def _profile_advice(folder: Path) -> list[str]:
+    """OPENCLAW_PROFILE alone moves only OpenClaw's workspace; `--profile` moves its state too."""
+    if os.environ.get("OPENCLAW_STATE_DIR") or folder.name == ".openclaw":
+        return []
+    return [
+        f"OpenClaw reads {folder} only under `--profile {os.environ['OPENCLAW_PROFILE']}`; if you"
+        f" start it without, run init with OPENCLAW_STATE_DIR={folder.with_name('.openclaw')}"
+    ]
+
+
 def _advice(folder: Path, home: Path) -> list[str]:
     path = homes.openclaw_settings()
     settings = homes.peek(path, parse_json)
@@ -108,7 +118,8 @@ def _advice(folder: Path, home: Path) -> list[str]:
     denied = look_up(settings, ["plugins", "deny"])
     if isinstance(denied, list) and "vecmem" in denied:
         causes.append("plugins.deny names vecmem")
-    return [f"{cause} in {path}, so nothing is injected" for cause in causes]
+    notes = [f"{cause} in {path}, so nothing is injected" for cause in causes]
+    return notes + _profile_advice(folder)
 
 
 SETUP = Setup(_edits, _starts, _advice)
