@@ -270,7 +270,7 @@ def _exchange(
     with workspace.db.read() as sql:
         journey.waiting = remotes.waiting(sql, named(sql, row.name))
     if journey.waiting and not journey.access.may_write:
-        message = f"you may only read it, so your changes were not sent: {journey.waiting:,} wait"
+        message = f"you may only read it, so your changes were not sent ({journey.waiting:,})"
         hint = (
             f"an owner can run `vecmem remote grant {row.name} {journey.access.author} --as writer`"
         )
