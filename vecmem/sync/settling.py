@@ -39,6 +39,7 @@ class Settler:
         if before:
             ties = _TIES_IN_A_TEAM if remote.is_team else tuple(DEFAULTS)
             merged, split = merge(before, state, ties=ties)
+        edit = changes.of(sql, state.uid).get("text") if split else None
         arrival = arrivals.of(sql, state.uid)
         if row and arrival.owner and not owner:  # it has turned out to be the user's own
             if merged.text.stamp == state.text.stamp:
@@ -73,6 +74,8 @@ class Settler:
             self._break_circle(row)
         if split:
             self._split(split, row, owner)
+            if edit and edit.remote is None:
+                self._keep_as_own(split, edit)
         return merged, has_changed
 
     def _rival(self, state: State, id: str, owner: str | None) -> Row | None:
@@ -153,6 +156,12 @@ class Settler:
         if row and not known and row.privacy >= Privacy.P3 and row.project == origin.project:
             for remote in remotes.shared_with(sql, origin.key):
                 remotes.share(sql, row.key, remote, self._now)
+
+    def _keep_as_own(self, split: State, edit: Entry) -> None:
+        """An edit that was made here is still the user's once it is split off, so a withdrawal spares it."""
+        logged = changes.of(self._sql, split.uid).get("text")
+        if logged and logged.stamp == edit.stamp:
+            changes.put(self._sql, split.uid, "text", edit)
 
     def _open_conflict(self, split: Row) -> None:
         origins = arrivals.of(self._sql, split.uid).origins.split()

@@ -95,6 +95,18 @@ def test_a_withdrawn_memory_leaves_the_remote_and_the_teammates(team, world, how
     assert ann.show("deploy", private=True).text == "Deploy with make release."
 
 
+@pytest.mark.parametrize("later", [0, 1], ids=["the owner's is later", "the teammate's is later"])
+def test_a_withdrawal_spares_a_teammates_edit_that_was_in_conflict(team, later):
+    ann, bob = team
+    edits = [(ann, "Deploy with make ship."), (bob, "Deploy with make launch.")]
+    for memory, text in (edits[1 - later], edits[later]):
+        memory.store(text, "deploy")
+    sync(ann)
+    ann.share("deploy", undo=True)
+    settle(bob, ann)
+    assert "Deploy with make launch." in texts(bob).values()
+
+
 def test_a_withdrawn_memory_can_be_shared_again(team):
     ann, bob = team
     ann.share("deploy", undo=True)

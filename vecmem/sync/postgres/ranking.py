@@ -18,7 +18,7 @@ from vecmem.workspace.model import ModelInfo
 
 BY_MEANING, BY_WORDS = 100, 100  # the candidates that each way sends
 POOL = 1_000  # of the best by words, whose cosines the server works out
-POSTINGS, POSTINGS_OF_A_TERM = 40_000, 20_000  # the most that are read
+POSTINGS, POSTINGS_OF_A_TERM = 120_000, 60_000  # the most that are read
 _MOST_TERMS = 100  # of a long query
 
 

@@ -12,7 +12,7 @@ from vecmem.sync.postgres.indexing import as_halfvec
 from vecmem.sync.postgres.server import Connection
 
 EXACT_UP_TO = 10_000  # passages; so few are compared one by one sooner than an index is searched
-SEARCH_WIDTH = 300  # HNSW's ef_search
+SEARCH_WIDTH = 1_000  # HNSW's ef_search, at the most that pgvector allows
 _COUNTED = 1_000  # holders of a term; how many more there are is told from how far these reach
 _SAMPLE, _SAMPLED_PROJECTS = 200, 20
 
