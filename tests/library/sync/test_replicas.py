@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from unittest import mock
 
+import apsw
 import pytest
 
 from tests.conftest import START, bytes_under
@@ -44,6 +45,14 @@ def killed_at(step):
 
     with mock.patch.object(Database, "write", dying), suppress(Killed):
         yield
+
+
+def seed_uids(monkeypatch, seed):
+    """They break ties between replicas, so a seed would otherwise not repeat its run."""
+    draw = random.Random(f"uids {seed}").randbytes
+    monkeypatch.setattr(os, "urandom", draw)
+    hooks = [lambda sql: sql.create_scalar_function("randomblob", draw, 1)]
+    monkeypatch.setattr(apsw, "connection_hooks", hooks)
 
 
 class Courier(FolderHub):
@@ -248,6 +257,7 @@ class Machine:
 def test_they_converge_lose_nothing_and_bring_nothing_back(world, audience, seed, monkeypatch):
     if isinstance(world.hub, FolderHub):
         world.hub = Courier(world.hub.path)
+    seed_uids(monkeypatch, seed)
     machine = Machine(world, audience, seed, monkeypatch)
     try:
         for _ in range(120):
