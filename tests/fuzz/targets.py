@@ -159,6 +159,8 @@ class _Server(server.Server):
 
 
 class _NoStore:
+    home = Path(os.devnull)  # it has no remotes, so no sync starts
+
     def at(self, folder):
         return self
 

@@ -166,6 +166,7 @@ METHODS = {
     **each("duplicates", (), ({"tags": "vorpal"},)),
     **each("merge", ("rival", "secret"), ("secret", "rival"), ("lunch", "door", DRY)),
     **each("undoable", ()),
+    **each("sources", (), ({"tags": "vorpal"},), ({"source": "frumious"},)),
     **each("set_privacy", ("secret", "P1"), ("secret", "P3"), ("secret", "P0")),
     **each("supersede", ("secret", "rival"), ("rival", "secret"), ("secret", {"undo": True})),
     **each("conflicts", (), ({"dismissed": True},)),
