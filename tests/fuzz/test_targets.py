@@ -8,6 +8,7 @@ from tests.fuzz import growth, seeds
 from tests.fuzz.targets import TARGETS, json_rpc, readers
 from vecmem import VecmemError
 from vecmem.core.records import Record
+from vecmem.formats import editable
 from vecmem.formats.items import NoteFile
 from vecmem.text.directives import take_directives
 from vecmem_adapters.claude_memory.patches import patched
@@ -99,3 +100,9 @@ def test_a_request_whose_id_cannot_be_sent_back_is_refused(id):
 def test_each_seed_of_the_readers_gives_a_memory():
     for seed in seeds.files():
         assert any(isinstance(item.content, Record | NoteFile) for item in readers(seed)), seed
+
+
+@pytest.mark.parametrize("character", ["\x7f", "\x90", "\uffff"])
+def test_a_title_with_a_character_that_yaml_refuses_survives_an_edit(character):
+    memory = editable.Editable("Text.", f"a{character}b", (), (f"c{character}d",))
+    assert editable.parse(editable.render(memory)) == memory

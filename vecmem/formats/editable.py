@@ -19,6 +19,7 @@ _OPENING = re.compile(r"\s*---[ \t]*\n|(?=title:.*\ntags:)")
 _CLOSING = re.compile(r"^---[ \t]*(?:\n|\Z)", re.MULTILINE)
 _NEEDS_NO_QUOTES = re.compile(r"[^\W\d](?:[\w ./*+=@()?!-]*[\w./*)?!])?")
 _YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
+_NOT_IN_YAML = r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _LONGEST_QUOTED = 8_192  # characters; a longer value is over every limit
 
 
@@ -32,16 +33,22 @@ class Editable:
     cues: tuple[str, ...] | None = None
 
 
+def _in_quotes(value: str) -> str:
+    """As JSON, but for the characters that it leaves bare and YAML refuses or folds."""
+    written = json.dumps(value, ensure_ascii=False)
+    return re.sub(_NOT_IN_YAML, lambda found: f"\\u{ord(found[0]):04x}", written)
+
+
 def _written(value: str) -> str:
     is_plain = _NEEDS_NO_QUOTES.fullmatch(value) and value.lower() not in _YAML_WORDS
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+    return value if is_plain else _in_quotes(value)
 
 
 def render(memory: Editable) -> str:
     title = f" {_written(memory.title)}" if memory.title else ""
     tags = [_written(tag) for tag in memory.tags or ()]
     if tags != list(memory.tags or ()):
-        tags = [json.dumps(tag, ensure_ascii=False) for tag in memory.tags or ()]
+        tags = [_in_quotes(tag) for tag in memory.tags or ()]
     cues = "".join(f"\n  - {_written(cue)}" for cue in memory.cues or ()) or " []"
     return f"---\ntitle:{title}\ntags: [{', '.join(tags)}]\ncues:{cues}\n---\n{memory.text}\n"
 

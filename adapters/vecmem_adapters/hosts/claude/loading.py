@@ -4,40 +4,30 @@ from __future__ import annotations
 
 import json
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from vecmem_adapters.claude_memory.index import LOADED_CHARACTERS, LOADED_LINES, line_count
-from vecmem_adapters.hosts.instructions import is_under, markdown_under, present, read, upwards
+from vecmem_adapters.hosts.instructions import (
+    imports,
+    is_under,
+    present,
+    read,
+    standing_rules,
+    upwards,
+)
 from vecmem_adapters.machine import claude_folders, homes
 
 _NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _IMPORT_HOPS = 4
-_CODE_OR_COMMENT = r"(?s)```.*?```|~~~.*?~~~|`[^`\n]*`|<!--.*?-->"
-_IMPORT = r"@(?<!\S@)((?:\\ |[^\s\0])+)"
-_ONLY_FOR_SOME_PATHS = r"---\s*\n(?:(?!---).*\n)*?paths\s*:"
-
-
-def _rules(folder: str) -> list[str]:
-    rules = markdown_under(os.path.join(folder, "rules"))
-    return [path for path in rules if not re.match(_ONLY_FOR_SOME_PATHS, read(path))]
-
-
-def _imports(path: str) -> Iterator[str]:
-    text = read(path)
-    for target in re.findall(_IMPORT, re.sub(_CODE_OR_COMMENT, " ", text)) if "@" in text else ():
-        name = os.path.expanduser(target.partition("#")[0].replace("\\ ", " "))
-        if os.path.isfile(imported := os.path.normpath(os.path.join(os.path.dirname(path), name))):
-            yield imported
 
 
 def _with_imports(paths: list[str], within: str) -> set[str]:
     found = newest = set(paths)
     for _ in range(_IMPORT_HOPS):
-        newest = {new for path in newest for new in _imports(path) if is_under(new, within)} - found
+        newest = {new for path in newest for new in imports(path) if is_under(new, within)} - found
         found = found | newest
     return found
 
@@ -63,10 +53,10 @@ def loaded(folder: str, root: str | None) -> list[str]:
     def wanted(paths: Iterable[str]) -> list[str]:
         return [path for path in paths if not any(fnmatch(path, glob) for glob in excluded)]
 
-    users = wanted([*present([own], ["CLAUDE.md"]), *_rules(own)])
+    users = wanted([*present([own], ["CLAUDE.md"]), *standing_rules(own)])
     projects = [path for path in present(folders, _NAMES) if path not in users]
     projects = projects or present(folders, ["AGENTS.md"])
-    projects += [path for each in folders for path in _rules(f"{each}/.claude")]
+    projects += [path for each in folders for path in standing_rules(f"{each}/.claude")]
     return [
         *_with_imports(users, within=os.sep),
         # An import from outside the folder is loaded only if the user has approved it.
