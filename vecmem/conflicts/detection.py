@@ -279,16 +279,3 @@ def check(
     except VecmemError as error:
         notices.append(f"the check for contradictions did not finish: {error.message}")
     return warnings
-
-
-def detect(
-    workspace: Workspace,
-    new: Newcomer,
-    now: float,
-    notices: list[str],
-    *,
-    private: bool,
-    save: bool,
-) -> list[Contradiction]:
-    """`check`, for a caller that has no use for repeats."""
-    return check(workspace, new, now, notices, private=private, save=save).contradictions

@@ -166,9 +166,9 @@ class Edit:
         warnings = []
         if row.text != old.text and row.thread is None:
             new = detection.Newcomer(row.text, row, row.project, name, None)
-            warnings = detection.detect(
+            warnings = detection.check(
                 workspace, new, now, notices, private=self._private, save=True
-            )
+            ).contradictions
         notices = list(dict.fromkeys(masking.masking_notice(masked) + notices))
         return Edited(
             row.id, name, "updated", list(changes), journal.saved, masked, warnings, notices

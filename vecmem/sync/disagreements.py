@@ -18,7 +18,7 @@ def _disputes(
     workspace: Workspace, key: int, project: int, others: set[int], notices: list[str]
 ) -> list[tuple[Row, Row]]:
     """Record each conflict that one memory has with any of the others."""
-    from vecmem.conflicts.detection import Newcomer, detect
+    from vecmem.conflicts.detection import Newcomer, check
 
     now, found = clock.now(), []
     with workspace.db.read() as sql:
@@ -26,7 +26,8 @@ def _disputes(
         names = project_table.names(sql)
     for row in (row for row in rows if row.text):
         new = Newcomer(row.text, row, project, names[project], None)
-        for warning in detect(workspace, new, now, notices, private=False, save=False):
+        warnings = check(workspace, new, now, notices, private=False, save=False)
+        for warning in warnings.contradictions:
             with workspace.db.write() as sql:
                 other = memories.by_id(sql, project if warning.project else 0, warning.id)
                 if other and other.key in others:
