@@ -31,14 +31,14 @@ class Cursor:
 
 
 @contextmanager
-def _decompressed(file: BinaryIO) -> Iterator[BinaryIO]:
-    import zstandard
+def decompressed(file: BinaryIO) -> Iterator[BinaryIO]:
+    """Zstandard, through the codec that the archive's library already has."""
+    import pyarrow
 
     try:
-        stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        with io.BufferedReader(stream) as buffered:
-            yield buffered
-    except zstandard.ZstdError as error:
+        with io.BufferedReader(pyarrow.CompressedInputStream(file, "zstd")) as plain:
+            yield plain
+    except OSError as error:
         raise invalid(f"the compressed file is damaged: {error}") from None
 
 
@@ -73,7 +73,7 @@ def values(source: Source, cursor: Cursor) -> Generator[Value, None, None]:
         head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
         file.seek(0)
         if head.startswith(_ZSTANDARD):
-            with _decompressed(file) as plain:
+            with decompressed(file) as plain:
                 yield from _by_line(plain, Cursor(), growing=False)
         elif source.encoding.startswith("utf-8") and _ONE_A_LINE.match(head):
             file.seek(cursor.offset)

@@ -86,6 +86,14 @@ def test_a_rollout_read_between_a_prompt_and_its_event_gives_it_once(memory, loa
     assert turns(memory) == [ASKED, ANSWERED]
 
 
+def test_every_frame_of_a_compressed_rollout_is_read_and_a_cut_one_is_named(memory, load, api):
+    lines = CodexThread(api).add("t1", ASKED[1], ANSWERED[1]).read_bytes().splitlines(True)
+    frames = b"".join(map(zstandard.compress, lines))
+    assert "damaged" in str(load(write("cut.jsonl.zst", frames[:-9])))
+    load(write("frames.jsonl.zst", frames))
+    assert turns(memory) == [ASKED, ANSWERED]
+
+
 def test_a_rollout_that_was_compressed_and_moved_is_the_same_conversation(memory, load, api):
     path = CodexThread(api).add("t1", ASKED[1], ANSWERED[1])
     packed = write("archived/rollout.jsonl.zst", zstandard.compress(path.read_bytes()))

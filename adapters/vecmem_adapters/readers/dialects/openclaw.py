@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmem.core import fields
-from vecmem.core.errors import invalid
+from vecmem.core.errors import VecmemError, invalid
 from vecmem.formats.items import Item
 from vecmem.text import decoding
 from vecmem_adapters.readers import layouts
@@ -26,6 +26,7 @@ from vecmem_adapters.readers.dialects.base import (
     word_in,
 )
 from vecmem_adapters.readers.dialects.pi import Pi, is_session_line
+from vecmem_adapters.readers.json_lines import decompressed
 from vecmem_adapters.readers.reading import Source
 from vecmem_adapters.readers.speech import USER
 from vecmem_adapters.readers.sqlite import Database, Row, columns, select
@@ -80,12 +81,10 @@ class OpenClaw(Pi):
 
 
 def _unpacked(blob: bytes) -> bytes:
-    import zstandard
-
     try:
-        stream = zstandard.ZstdDecompressor().stream_reader(blob, read_across_frames=True)
-        return io.BufferedReader(stream).read(decoding.MAX_FILE_BYTES)
-    except (zstandard.ZstdError, TypeError):
+        with decompressed(io.BytesIO(blob)) as plain:
+            return plain.read(decoding.MAX_FILE_BYTES)
+    except (VecmemError, TypeError):
         return b""
 
 
