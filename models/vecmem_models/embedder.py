@@ -50,4 +50,5 @@ class Embedder:
     def _pooled(self, output: Matrix, mask: NDArray[np.int64]) -> Matrix:
         if output.ndim == 2:  # the graph has pooled already
             return output
-        return np.hstack([pool(output, mask, mode) for mode in self.folder.pooling.split("+")])
+        parts = [pool(output, mask, mode) for mode in self.folder.pooling.split("+")]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)

@@ -70,6 +70,8 @@ class Runtime:
         else:
             encode = self._tokenizer.encode
             encoded = [encode(item) if isinstance(item, str) else encode(*item) for item in inputs]
+        if len(encoded) == 1:
+            return reduce(*self._forward(encoded))
         batches = _batches([len(encoding) for encoding in encoded])
 
         def run_batch(batch: list[int]) -> Matrix:
@@ -86,14 +88,19 @@ class Runtime:
         return rows[np.argsort([index for batch in batches for index in batch])]
 
     def _forward(self, encodings: list[Any]) -> tuple[Matrix, NDArray[np.int64]]:
-        shape = (len(encodings), max(1, *map(len, encodings)))
-        ids = np.full(shape, self._pad, np.int64)
-        mask, types = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-        for row, encoding in enumerate(encodings):
-            length = len(encoding)
-            ids[row, :length] = encoding.ids
-            types[row, :length] = encoding.type_ids
-            mask[row, :length] = 1
+        width = max(1, *map(len, encodings))
+
+        def padded(values: list[int], filler: int) -> list[int]:
+            return values + [filler] * (width - len(values))
+
+        ids, types, mask = np.array(
+            [
+                [padded(encoding.ids, self._pad) for encoding in encodings],
+                [padded(encoding.type_ids, 0) for encoding in encodings],
+                [padded(encoding.attention_mask, 0) for encoding in encodings],
+            ],
+            np.int64,
+        )
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         if "position_ids" in self._inputs:
             feed["position_ids"] = np.maximum(mask.cumsum(axis=1) - 1, 0)

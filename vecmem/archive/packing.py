@@ -24,7 +24,7 @@ from vecmem.workspace.workspace import Workspace
 FILE_ROWS = 8_192  # also bounds how long one step holds the write lock
 
 
-def cold_memories(sql: Sql, workspace: Workspace, keys: Iterable[int] | None = None) -> set[int]:
+def _cold_memories(sql: Sql, workspace: Workspace, keys: Iterable[int]) -> set[int]:
     now, config = clock.now(), workspace.config
     standings = uses.standings(sql, now, config, keys)
     return {
@@ -74,7 +74,7 @@ def _pack_file(workspace: Workspace, keys: Sequence[int]) -> set[int]:
             return set()
         # While the file was being written, a memory may have been used, edited or purged.
         unchanged = sorted(set(before) & set(chunks.by_keys(sql, keys)))
-        cold = cold_memories(sql, workspace, {c.memory for c in unchanged if c.place == Place.HOT})
+        cold = _cold_memories(sql, workspace, {c.memory for c in unchanged if c.place == Place.HOT})
         due = [c for c in unchanged if c.place == Place.ARCHIVED or c.memory in cold]
         if moving := [c for c in due if c.key in found]:
             archive = archives.add(sql, path.name, len(packed), digest)
@@ -88,9 +88,7 @@ def _pack_file(workspace: Workspace, keys: Sequence[int]) -> set[int]:
 def _filefuls(pieces: Iterable[Chunk]) -> Iterator[list[int]]:
     """A memory's chunks stay together, so that it is never half archived."""
     keys: list[int] = []
-    for _, own in groupby(
-        sorted(pieces, key=lambda chunk: chunk.memory), lambda chunk: chunk.memory
-    ):
+    for _, own in groupby(pieces, lambda chunk: chunk.memory):
         keys += [chunk.key for chunk in own]
         if len(keys) >= FILE_ROWS:
             yield keys
@@ -99,19 +97,30 @@ def _filefuls(pieces: Iterable[Chunk]) -> Iterator[list[int]]:
         yield keys
 
 
-def pack(
-    workspace: Workspace, pieces: Sequence[Chunk], step: str, progress: Progress | None = None
+def _pack(
+    workspace: Workspace, pieces: Iterable[Chunk], total: int, step: str, progress: Progress | None
 ) -> int:
-    """Returns how many memories were moved."""
-    moved = done = 0
+    """The chunks come in the order of their memories, of which there are `total`."""
+    moved = 0
     for keys in _filefuls(pieces):
         if progress:
-            progress(step, done, len(pieces))
+            progress(step, moved, total)
         moved += len(_pack_file(workspace, keys))
-        done += len(keys)
-    if progress and pieces:
-        progress(step, done, done)
+    if progress and total:
+        progress(step, total, total)
     return moved
+
+
+def archive_memories(workspace: Workspace, keys: Sequence[int], progress: Progress | None) -> int:
+    """Returns how many were moved."""
+
+    def hot_chunks() -> Iterator[Chunk]:
+        for start in range(0, len(keys), FILE_ROWS):
+            with workspace.db.read() as sql:
+                pieces = chunks.of_memories(sql, keys[start : start + FILE_ROWS])
+            yield from (chunk for chunk in pieces if chunk.place == Place.HOT)
+
+    return _pack(workspace, hot_chunks(), len(keys), "Archiving", progress)
 
 
 def untidy_files(sql: Sql, *, small_too: bool) -> list[int]:
@@ -127,7 +136,8 @@ def compact(workspace: Workspace, *, small_too: bool, progress: Progress | None 
     with workspace.db.read() as sql:
         untidy = untidy_files(sql, small_too=small_too)
         pieces = [chunk for key in untidy for chunk in chunks.in_archive(sql, key)]
-    pack(workspace, pieces, "Compacting", progress)
+    pieces.sort(key=lambda chunk: chunk.memory)
+    _pack(workspace, pieces, len({chunk.memory for chunk in pieces}), "Compacting", progress)
     if untidy:
         with workspace.db.write() as sql:
             archives.drop_unused(sql)

@@ -6,17 +6,18 @@ from collections.abc import Iterable, Sequence
 
 from vecmem.core.errors import VecmemError
 from vecmem.core.locks import try_lock
-from vecmem.core.records import Place, Progress
+from vecmem.core.records import SEALED, Place, Progress
 from vecmem.embedding import pieces
 from vecmem.store import chunks, memories
 from vecmem.store.chunks import Chunk
 from vecmem.store.database import Sql
+from vecmem.store.memories import Row
 from vecmem.workspace.model import Model, is_active
 from vecmem.workspace.workspace import Workspace
 from vecmem_models.errands import Errand
 
 BATCH = 512  # chunks to a transaction
-_AT_ONCE = 64  # a longer text is left to the batches, which show progress
+_AT_ONCE = 20_000  # characters; a longer text is left to the batches, which show progress
 
 
 def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
@@ -24,11 +25,7 @@ def texts_of(sql: Sql, wanted: Sequence[Chunk]) -> list[str]:
 
 
 def _keep(
-    workspace: Workspace,
-    model: Model,
-    due: list[Chunk],
-    vectors: list[bytes],
-    short_wait: bool = False,
+    workspace: Workspace, model: Model, due: list[Chunk], vectors: list[bytes], short_wait: bool
 ) -> bool:
     """False if another process has switched models meanwhile."""
     with workspace.db.write(short_wait=short_wait, durable=False) as sql:
@@ -65,19 +62,32 @@ def embed_memories(
 
 
 class HeadStart:
-    """A memory is embedded on another core while the commit of its text waits for the disk."""
+    """A new memory is embedded on another core, while its text is written and synced to disk."""
 
-    def __init__(self, sql: Sql, model: Model | None, memory: int) -> None:
-        self._model = model
-        own = chunks.of_memories(sql, [memory]) if model else []
-        self._due = [c for c in own if c.place == Place.PENDING and len(own) <= _AT_ONCE]
-        if model and self._due:
-            self._vectors = Errand(model.embed, texts_of(sql, self._due))
+    def __init__(self, model: Model, draft: Row) -> None:
+        own = pieces.Pieces(draft)
+        self._model, self._texts = model, [own.text(*span) for span in own.spans()]
+        self._vectors = Errand(model.embed, self._texts)
 
-    def finish(self, workspace: Workspace) -> None:
-        """Only after that commit: the keys of a transaction that failed are given out again."""
-        if self._model and self._due:
-            _keep(workspace, self._model, self._due, self._vectors.result())
+    def finish(self, workspace: Workspace, memory: int) -> None:
+        """The vectors go by their texts, since another process may have edited it by now."""
+        embedded = dict(zip(self._texts, self._vectors.result(), strict=True))
+        with workspace.db.write(durable=False) as sql:
+            due = [c for c in chunks.of_memories(sql, [memory]) if c.place == Place.PENDING]
+            if is_active(sql, self._model.info.fingerprint):
+                pairs = zip(due, texts_of(sql, due), strict=True)
+                chunks.make_hot(sql, {c.key: embedded[t] for c, t in pairs if t in embedded})
+
+
+def head_start(model: Model | None, draft: Row) -> HeadStart | None:
+    is_due = draft.privacy not in SEALED and len(draft.text) <= _AT_ONCE
+    return HeadStart(model, draft) if model and is_due else None
+
+
+def may_wait(workspace: Workspace) -> bool:
+    """A quick look. Whether a sealed chunk has its vector is known only once it is decrypted."""
+    with workspace.db.connection() as sql:
+        return chunks.any_in(sql, Place.PENDING, Place.SEALED)
 
 
 def _sealed_wait(sql: Sql, workspace: Workspace) -> bool:

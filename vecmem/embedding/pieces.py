@@ -83,17 +83,20 @@ class Pieces:
             found.append((Role.LEARNT if lesson.strength > 0 else Role.UNHELPFUL, at))
         return found
 
-    def chunks(self) -> list[Chunk]:
-        """Passages first, in order. None has a key or a vector yet."""
-        row = self._row
-        if row.thread is None:
+    def spans(self) -> list[tuple[Role, int, int]]:
+        """Each chunk's role, start and stop. Passages come first, in order."""
+        if self._row.thread is None:
             spans = [(Role.PASSAGE, *span) for span in self._outline.passages()]
         else:
-            spans = [(Role.TURN, *span) for span in chunk_spans(row.text)]
-        spans += [(role, at, at) for role, at in self.cues()]
+            spans = [(Role.TURN, *span) for span in chunk_spans(self._row.text)]
+        return spans + [(role, at, at) for role, at in self.cues()]
+
+    def chunks(self) -> list[Chunk]:
+        """None has a key or a vector yet."""
+        key = self._row.key
         return [
-            Chunk(0, row.key, start, stop, Place.PENDING, None, self.terms(role, start, stop), role)
-            for role, start, stop in spans
+            Chunk(0, key, start, stop, Place.PENDING, None, self.terms(role, start, stop), role)
+            for role, start, stop in self.spans()
         ]
 
 

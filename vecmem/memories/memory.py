@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from vecmem.core import retention
@@ -62,13 +63,15 @@ class Memory:
     retired: bool = False
 
 
-def _rivals(sql: Sql, keys: list[int], visible: set[int], private: bool) -> dict[int, list[str]]:
+def _rivals(
+    sql: Sql, keys: list[int], visible: Callable[[], tuple[int, ...]], private: bool
+) -> dict[int, list[str]]:
     """The ids that each memory has an open conflict with, where both can be seen."""
     found: dict[int, list[str]] = {}
     for clash in links.clashes(sql, keys, private=private):
         older, newer = memories.by_keys(sql, [clash.older, clash.newer])
         for one, other in ((older, newer), (newer, older)):
-            if other.project in (*visible, one.project):
+            if other.project == one.project or other.project in visible():
                 found.setdefault(one.key, []).append(other.id)
     return found
 
@@ -82,11 +85,11 @@ def describe(
     config, keys = workspace.config, [row.key for row in rows]
     names, places = project_table.names(sql), chunks.places(sql, keys)
     standings = dict(uses.standings(sql, now, config, keys))
-    visible = set(projects.for_reading(sql, workspace.folder, CURRENT))
+    visible = partial(projects.for_reading, sql, workspace.folder, CURRENT)
     rivals = _rivals(sql, keys, visible, private)
     own = {row.key: row.project for row in rows}
     marks = links.supersessions(sql, keys)
-    successors = {mark.old: mark for mark in marks if mark.project in (*visible, own[mark.old])}
+    successors = {m.old: m for m in marks if m.project == own[m.old] or m.project in visible()}
     newer = memories.by_keys(sql, [mark.new for mark in marks if mark.new])
     nameable = {row.key: row.id for row in newer if gate.may_see(row, private)}
 

@@ -54,6 +54,11 @@ def merged(row: Row, record: Record) -> Row:
     return row._replace(text=record.text, **_given(record))
 
 
+def draft(record: Record) -> Row:
+    """A record as a row that is in no store yet."""
+    return merged(Row(0, 0, "", Kind.SEMANTIC, Privacy.P3, 0, 0, 0), record)
+
+
 def without_blocks(record: Record) -> Record:
     """The record without injected blocks, or itself if it has none. Its text may end up empty."""
     text, title = strip_blocks(record.text), record.title and strip_blocks(record.title)

@@ -46,11 +46,10 @@ def _notes_holding(lookup: Lookup, shared: set[str]) -> dict[str, float]:
         for term in shared
         if len(postings[term])
     }
-    read = {key for sample in samples.values() for key in sample}
-    notes = search.notes_of(lookup.view.sql, read, lookup.view.scope)
+    notes = search.notes_among(lookup.view.sql, samples.values(), lookup.view.scope)
     holders = {term: float(len(keys)) for term, keys in postings.items()}
-    for term, sample in samples.items():
-        holders[term] *= len({notes[key] for key in sample if key in notes}) / len(sample)
+    for (term, sample), count in zip(samples.items(), notes, strict=True):
+        holders[term] *= count / len(sample)
     return holders
 
 

@@ -25,7 +25,7 @@ class Partner(NamedTuple):
 
 
 def _asks(text: str) -> bool:
-    return any(mark in text[-200:] for mark in "?？")
+    return "?" in text[-200:] or "？" in text[-200:]
 
 
 def _speaker(row: Row) -> str:
@@ -49,11 +49,13 @@ def partners(
         return {}
     agents = {key for key, turn in turns.items() if _speaker(turn) == "assistant"}
     around = search.around(sql, turns, REACH if agents else 1)
-    near = {
-        key
-        for turn, (before, after) in around.items()
-        for key in (*before[: REACH if turn in agents else 1], *after[:1])
-    }
+    near: set[int] = set()
+    for key, (before, after) in around.items():
+        is_users = _speaker(turns[key]) == "user"
+        if not is_users:
+            near.update(before[: REACH if key in agents else 1])
+        if is_users or _asks(turns[key].text):
+            near.update(after[:1])
     readable = memories.among(sql, Scope(levels=scope.levels), near)
     known = {row.key: workspace.keys.open(sql, row) for row in memories.by_keys(sql, readable)}
     found = {}

@@ -22,6 +22,11 @@ from vecmem.store.scope import Scope
 from vecmem.store.search import Found
 
 REACH = 3  # turns fetched on each side, so that the next turn has its two of context as well
+# For each place in such a line of turns, its neighbours' offsets and places.
+_BESIDE = [
+    [(offset, at + offset) for offset in scoring.NEIGHBOURS if 0 <= at + offset <= 2 * REACH]
+    for at in range(2 * REACH + 1)
+]
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,12 @@ class Candidates:
 
     def _add(self, found: Iterable[Found]) -> None:
         lookup = self._lookup
-        for chunk in lookup.completed(c for c in found if c.chunk not in self.matches):
-            if self._effort.cues or chunk.role in TEXT_ROLES:
-                match = scoring.match(chunk, self._query, lookup.keywords, lookup.similarity)
-                self.matches[chunk.chunk] = match
+        new = [chunk for chunk in found if chunk.chunk not in self.matches]
+        new = lookup.completed(
+            new if self._effort.cues else [c for c in new if c.role in TEXT_ROLES]
+        )
+        for match in scoring.matches(new, self._query, lookup.keywords, lookup.similarity):
+            self.matches[match.found.chunk] = match
 
     def _views(self) -> list[tuple[Scope, int]]:
         """The scope, and the part of it that a named date points to, with a share of the effort."""
@@ -133,8 +140,8 @@ class Candidates:
             self._add(search.newest(self._sql, view, self._effort.blended, self._lookup.vector))
 
     def _best(self) -> dict[int, Match]:
-        wanted = (match for match in self.matches.values() if match.found.role != Role.UNHELPFUL)
-        return scoring.best_chunks(wanted)
+        unwanted = Role.UNHELPFUL
+        return scoring.best_chunks(m for m in self.matches.values() if m.found.role != unwanted)
 
     def _neighbours(self) -> dict[int, dict[int, int | None]]:
         """Fetch the turns around the most promising ones, and say which stands where."""
@@ -147,12 +154,11 @@ class Candidates:
         for turn, (before, after) in search.around(self._sql, anchors, REACH).items():
             earlier, later = [*before, *padding][:REACH], [*after, *padding][:REACH]
             line = [*reversed(earlier), turn, *later]
-            for at, key in enumerate(line):
+            for key, offsets in zip(line, _BESIDE, strict=True):
                 if key is not None:
                     beside = layout.setdefault(key, {})
-                    for offset in scoring.NEIGHBOURS:
-                        if 0 <= at + offset <= 2 * REACH:
-                            beside[offset] = line[at + offset]
+                    for offset, at in offsets:
+                        beside[offset] = line[at]
         if unseen := layout.keys() - best.keys():
             self._add(search.openings(self._sql, unseen, self._scope, self._lookup.vector))
         return layout

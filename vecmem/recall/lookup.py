@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.store.search import Found
 from vecmem.text.terms import as_asked
+from vecmem.text.word_forms import may_have_roots
 from vecmem.workspace.model import ModelInfo
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Lookup:
     def __init__(self, view: View, query: Query) -> None:
         self.view, self.query = view, query
         self.vector: bytes | None = None
+        self.similarity: Callable[[float], float] = view.model.scale() if view.model else float
         self.archive: Cosines | None = None  # once it is set, archived chunks rank as if hot
         self._sealed_cosines: Floats | None = None
         self._hot_cosines: Floats | None = None
@@ -88,23 +90,26 @@ class Lookup:
         self._sealed_cosines = sealed.cosines(vector) if sealed else None
         self._hot_cosines = resident.cosines(vector) if resident else None
 
-    def similarity(self, cosine: float) -> float:
-        return self.view.model.similarity(cosine) if self.view.model else cosine
-
-    def completed(self, found: Iterable[Found]) -> Iterator[Found]:
+    def completed(self, found: list[Found]) -> list[Found]:
         """Ready to be scored: another form of a query's word stands as that word."""
-        for chunk in self._filled(found):
-            terms = as_asked(chunk.terms, self.query.roots)
-            yield chunk if terms is chunk.terms else chunk._replace(terms=terms)
+        return [
+            chunk._replace(terms=as_asked(chunk.terms, self.query.roots))
+            if may_have_roots(chunk.terms)
+            else chunk
+            for chunk in self._filled(found)
+        ]
 
-    def _filled(self, found: Iterable[Found]) -> Iterator[Found]:
+    def _filled(self, found: list[Found]) -> Iterator[Found]:
         """With what SQL does not know of a sealed or an archived chunk."""
+        view, hot = self.view, Place.HOT
         for chunk in found:
-            if self.view.sealed and chunk.place == Place.SEALED:
-                yield self.view.sealed.filled(chunk, self._sealed_cosines)
+            if chunk.place == hot:
+                yield chunk
+            elif view.sealed and chunk.place == Place.SEALED:
+                yield view.sealed.filled(chunk, self._sealed_cosines)
             elif self.archive and chunk.place == Place.ARCHIVED:
                 yield chunk._replace(cosine=self.archive.of(chunk.chunk))
-            elif self.view.archived_turns or chunk.thread is None or chunk.place != Place.ARCHIVED:
+            elif view.archived_turns or chunk.thread is None or chunk.place != Place.ARCHIVED:
                 yield chunk
 
     def first_in_scope(self, ranked: Keys, count: int, scope: Scope) -> list[Found]:

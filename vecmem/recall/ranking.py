@@ -87,9 +87,10 @@ def ready_model(
 ) -> Model | None:
     """The model, once it has embedded up to `catch_up` waiting chunks. An empty store needs none."""
     with workspace.db.connection() as sql:
-        if not chunks.any_in(sql, *Place):
+        if not (places := chunks.places_in_use(sql)):
             return None
-    if (model := workspace.model(notices, download=download)) and catch_up:
+    may_wait = Place.PENDING in places or Place.SEALED in places
+    if (model := workspace.model(notices, download=download)) and catch_up and may_wait:
         pending.catch_up(workspace, model, catch_up)
     return model
 

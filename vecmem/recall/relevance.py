@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -100,7 +100,9 @@ class Judgement:
     parts: Mapping[str, float]  # what each signal added to the log-odds
     shared: tuple[str, ...]  # terms, the weightiest first
     shared_words: int
-    passages: Mapping[tuple[int, int], float]  # how well each answers, in the order of the text
+    passages: Mapping[
+        tuple[int, int], float
+    ]  # how well each of a note answers, in the order of the text
 
 
 @cache
@@ -117,14 +119,14 @@ class Words:
         self.total = sum(self.worth.values())
         self.in_query = self.count(self.worth)
 
-    def of(self, terms: Iterable[str]) -> float:
-        return sum(self.worth.get(term, 0.0) for term in set(terms))
+    def of(self, terms: Collection[str]) -> float:
+        return sum(map(self.worth.__getitem__, self.worth.keys() & terms))
 
     def scaled(self, worth: float) -> float:
         """A longer query shares more by chance, though not in proportion to its length."""
         return worth / math.sqrt(self.total + 1)
 
-    def share(self, terms: Iterable[str]) -> float:
+    def share(self, terms: Collection[str]) -> float:
         return self.of(terms) / (self.total + 0.1)
 
     def count(self, terms: Iterable[str]) -> int:
@@ -212,15 +214,15 @@ def signals(evidence: Evidence, words: Words) -> dict[str, float]:
         found["similarity"] = sum(similarities) / len(similarities)
         found["meaning"] = _beyond_words(closest, shared, words)
         found["standing"] = (closest - background.mean) / background.deviation
-    if evidence.form == "turn":
+    if (form := evidence.form) == "turn":
         found["conversation"] = evidence.conversation
         found["long_query"] = float(background.long)
-    elif evidence.form == "note":
+    elif form == "note":
         found["passages"] = math.log(len(passages))
         found["siblings"] = math.log(evidence.siblings)
-    if evidence.form != "note":
+    if form != "note":
         found["behind"] = evidence.behind
-    return found | _cue_signals(evidence, words, closest or 0.0)
+    return found | _cue_signals(evidence, words, closest or 0.0) if evidence.cues else found
 
 
 def _passage_values(passages: list[Piece], words: Words) -> dict[tuple[int, int], float]:
@@ -263,7 +265,7 @@ def judge(evidence: Evidence, words: Words, weights: Weights) -> Judgement:
         parts,
         shared=tuple(sorted(shared, key=lambda term: (-words.worth[term], term))),
         shared_words=words.count(shared),
-        passages=_passage_values(evidence.passages, words),
+        passages={} if evidence.is_turn else _passage_values(evidence.passages, words),
     )
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -146,6 +148,7 @@ def saturation(count: int, k1: float, length: float = 1.0) -> float:
     return count * (k1 + 1) / (count + k1 * length)
 
 
+@lru_cache(maxsize=256)
 def brevity(terms: int) -> float:
     """What a short turn loses: "yes" is close to many questions and answers none."""
     return SHORT_TURN * math.log((1 + FULL_TURN) / (1 + min(terms, FULL_TURN)))
@@ -173,25 +176,27 @@ def completeness(coverage: Share, query: Query) -> Share:
     return 1 - partial * query.readable * (1 - coverage)
 
 
-def match(found: Found, query: Query, keywords: Keywords, scale: Callable[[float], float]) -> Match:
-    as_note = found.thread is None and found.speaker not in query.speakers
-    shares = keywords.for_notes if as_note else keywords.for_turns
-    terms = found.terms.split()
-    matched = frozenset(shares.keys() & terms)
-    length = 1 - B + B * len(terms) / USUAL_LENGTH
-    keyword = coverage = 0.0
-    for term in matched:
-        keyword += shares[term] * saturation(terms.count(term), K1, length)
-        coverage += shares[term]
-    keyword *= completeness(coverage, query)
-    if found.cosine is None:
-        similarity, meaning = None, 0.0
-    else:
-        similarity = scale(found.cosine)
-        meaning = max(similarity, 0) * max(query.readable, UNREADABLE_TRUST)
-    worth = _BY_ROLE.get(found.role, 1.0)
-    own = worth * (meaning + KEYWORD * keyword)
-    return Match(found, similarity, worth * keyword, coverage, matched, own)
+def matches(
+    found: Iterable[Found], query: Query, keywords: Keywords, scale: Callable[[float], float]
+) -> Iterator[Match]:
+    trust = max(query.readable, UNREADABLE_TRUST)
+    for chunk in found:
+        as_note = chunk.thread is None and chunk.speaker not in query.speakers
+        shares = keywords.for_notes if as_note else keywords.for_turns
+        terms = chunk.terms.split()
+        keyword = coverage = meaning = 0.0
+        if matched := frozenset(shares.keys() & terms):
+            length = 1 - B + B * len(terms) / USUAL_LENGTH
+            for term in matched:
+                keyword += shares[term] * saturation(terms.count(term), K1, length)
+                coverage += shares[term]
+            keyword *= completeness(coverage, query)
+        similarity = None if chunk.cosine is None else scale(chunk.cosine)
+        if similarity and similarity > 0:
+            meaning = similarity * trust
+        worth = _BY_ROLE.get(chunk.role, 1.0)
+        own = worth * (meaning + KEYWORD * keyword)
+        yield Match(chunk, similarity, worth * keyword, coverage, matched, own)
 
 
 def best_chunks(matches: Iterable[Match]) -> dict[int, Match]:
@@ -208,26 +213,32 @@ def factors(found: Found, query: Query) -> tuple[float, float]:
     """The factors for a named speaker, and for a named or asked-for date."""
     speaker = SPEAKER if found.speaker in query.speakers else 0.0
     date = DATE * query.period.closeness(found.created_at) if query.period else 0.0
-    if query.asks_when and found.thread is not None and _TIME_TERMS & set(found.terms.split()):
+    if (
+        query.asks_when
+        and found.thread is not None
+        and not _TIME_TERMS.isdisjoint(found.terms.split())
+    ):
         date += SAYS_WHEN
     return speaker, date
 
 
 def words_of_threads(best: Iterable[Match], shares: Mapping[str, float]) -> dict[Thread, float]:
     """bm25 of each conversation, by its candidate turns: for a short query, few others match."""
-    counts: dict[Thread, Counter[str]] = defaultdict(Counter)
-    for turn in best:
-        if turn.found.thread is not None:
-            counts[turn.found.project, turn.found.thread].update(turn.matched)
-    return {
-        thread: sum(shares[term] * saturation(n, THREAD_K1) for term, n in seen.items())
-        for thread, seen in counts.items()
-    }
+    counts = Counter(
+        (turn.found.project, turn.found.thread, term)
+        for turn in best
+        if turn.found.thread is not None
+        for term in turn.matched
+    )
+    words: dict[Thread, float] = defaultdict(float)
+    for (project, thread, term), count in counts.items():
+        words[project, thread] += shares[term] * saturation(count, THREAD_K1)
+    return words
 
 
 def _best_turns(best: Iterable[Match]) -> dict[Thread, list[Match]]:
     turns: dict[Thread, list[Match]] = defaultdict(list)
-    for turn in sorted(best, key=lambda match: -match.own):
+    for turn in sorted(best, key=attrgetter("own"), reverse=True):
         if turn.found.thread is not None:
             turns[turn.found.project, turn.found.thread].append(turn)
     return turns
@@ -252,11 +263,13 @@ def _in_context(
     total, words = turn.own, turn.matched
     for offset, weight in NEIGHBOURS.items():
         key = around.get(offset, -1)
-        neighbour = turn if key is None else best.get(key)
-        total += weight * (neighbour.own if neighbour else turn.own / 3)
-        words |= neighbour.matched if neighbour else frozenset()
+        if neighbour := turn if key is None else best.get(key):
+            total += weight * neighbour.own
+            words |= neighbour.matched
+        else:
+            total += weight * turn.own / 3
     penalty = brevity(turn.found.terms.count(" ") + 1) * _ALL_WEIGHTS
-    return total + NEARBY_WORDS * sum(shares[term] for term in words) - penalty
+    return total + NEARBY_WORDS * sum(map(shares.__getitem__, words)) - penalty
 
 
 def rank(
@@ -268,6 +281,7 @@ def rank(
 ) -> list[Scored]:
     """Best first; the newest first among equals."""
     turns, scored = _best_turns(best.values()), []
+    without_subject = query.names_only_when_or_who
     for key, candidate in best.items():
         found, base, words = candidate.found, candidate.own, 0.0
         if found.thread is not None:
@@ -279,13 +293,14 @@ def rank(
                 near = _in_context(candidate, best, neighbours.get(key, {}), keywords.for_turns)
                 whole = THREAD_BEST * turns[thread][0].own + THREAD_WORDS * words
                 base = TURN * max(0.0, near + whole) / _ALL_WEIGHTS
-        if query.names_only_when_or_who:
+        if without_subject:
             base = WITHOUT_SUBJECT + base / 4
-        speaker, date = (base * factor for factor in factors(found, query))
-        score, context = base + speaker + date, base - candidate.own
+        for_speaker, for_date = factors(found, query)
+        speaker, date, context = base * for_speaker, base * for_date, base - candidate.own
+        score = base + speaker + date
         scored.append(
             Scored(
                 candidate, score, conversation=words, context=context, speaker=speaker, date=date
             )
         )
-    return sorted(scored, key=lambda each: (-each.score, -each.key))
+    return sorted(scored, key=attrgetter("score", "match.found.memory"), reverse=True)

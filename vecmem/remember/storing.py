@@ -122,16 +122,16 @@ def _finish(
     begun: pending.HeadStart | None = None,
 ) -> bool:
     """What follows the commit, and can wait if it fails. True if the memory has its vectors."""
-    model = None
     if row.privacy in SEALED:
         from vecmem.archive.scrub import try_to_scrub
 
         try_to_scrub(workspace, notices)
     try:
         if begun:
-            begun.finish(workspace)
-        revive(workspace, [row.key])
-        if model := workspace.model(notices):
+            begun.finish(workspace, row.key)
+        else:
+            revive(workspace, [row.key])
+        if (model := workspace.model(notices)) and pending.may_wait(workspace):
             pending.embed_memories(workspace, model, [row.key], progress)
             pending.catch_up(workspace, model)
     except VecmemError as error:
@@ -207,7 +207,9 @@ def store(
 
     with workspace.db.read() if dry_run else workspace.db.write() as sql:
         plan = _plan(sql, workspace, record, private)
-        outcome = _outcome(plan, forget)
+        outcome, begun = _outcome(plan, forget), None
+        if not (plan.old or dry_run):
+            begun = pending.head_start(workspace.models.loaded, writing.draft(plan.record))
         if plan.record.unmasked:
             notices.append(masking.UNMASKED_NOTICE)
         replaced = None
@@ -236,12 +238,7 @@ def store(
         name = record.project
         if name is CURRENT:
             name = projects.current_name(sql, workspace.folder)
-        begun = (
-            pending.HeadStart(sql, workspace.models.loaded, row.key)
-            if row and not dry_run
-            else None
-        )
-    embedded = bool(row and begun and _finish(workspace, row, notices, progress, begun))
+    embedded = bool(row and not dry_run and _finish(workspace, row, notices, progress, begun))
 
     if plan.old and row:
         notices += _left_in_plain(workspace, plan.old, row)

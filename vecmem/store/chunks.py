@@ -14,6 +14,7 @@ _LEARNING = "place = 'pending' AND role IN ('learnt', 'unhelpful')"
 WORD_INDEXES = ("note", "live", "archived")
 # A memory counts as pending while any of its chunks is, and so on down this list.
 _PRECEDENCE = (Place.SEALED, Place.PENDING, Place.ARCHIVED, Place.HOT)
+_NAMED = {str(place): place for place in Place}
 
 
 class Chunk(NamedTuple):
@@ -49,10 +50,11 @@ def keys_in_place(sql: Sql, place: Place, limit: int = -1) -> list[int]:
     return column(sql, query, (str(place), limit))
 
 
-def memories_in(sql: Sql, *places: Place) -> set[int]:
-    """Those with a chunk in any of these places."""
-    query = f"SELECT memory FROM chunks WHERE place IN ({', '.join('?' * len(places))})"
-    return set(column(sql, query, tuple(map(str, places))))
+def with_a_chunk_in(sql: Sql, memories: Iterable[int], *places: Place) -> list[int]:
+    """Those of these memories that have a chunk in any of these places, in the order given."""
+    query = f"""SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM chunks
+        INDEXED BY chunks_by_memory WHERE memory = value AND place IN ({", ".join("?" * len(places))}))"""
+    return column(sql, query, (keys_json(memories), *map(str, places)))
 
 
 def in_archive(sql: Sql, archive: int) -> list[Chunk]:
@@ -82,6 +84,12 @@ def any_in(sql: Sql, *places: Place) -> bool:
     return bool(one(sql, query, tuple(map(str, places))))
 
 
+def places_in_use(sql: Sql) -> set[Place]:
+    query = """SELECT column1 FROM (VALUES (?), (?), (?), (?))
+        WHERE EXISTS (SELECT 1 FROM chunks WHERE place = column1)"""
+    return {_NAMED[name] for name in column(sql, query, tuple(_NAMED))}
+
+
 def sealed(sql: Sql, memories: Iterable[int] | None = None) -> list[tuple[int, int, bytes]]:
     """Each sealed chunk's key, memory and encrypted content."""
     if memories is None:
@@ -98,14 +106,13 @@ def reseal(sql: Sql, key: int, content: bytes) -> None:
 
 def places(sql: Sql, memories: Iterable[int] | None = None) -> dict[int, Place]:
     """Where each memory's vectors are. One that is learning a cue does not count as pending."""
-    query, parameters = (f"SELECT DISTINCT memory, place FROM chunks WHERE NOT ({_LEARNING})", [])
+    query, parameters = (f"SELECT memory, place FROM chunks WHERE NOT ({_LEARNING})", [])
     if memories is not None:
         query += " AND memory IN (SELECT value FROM json_each(?))"
         parameters.append(keys_json(memories))
-    named = {str(place): place for place in Place}
     found: dict[int, Place] = {}
     for memory, name in rows(sql, query, parameters):
-        place = named[name]
+        place = _NAMED[name]
         found[memory] = (
             min(place, found[memory], key=_PRECEDENCE.index) if memory in found else place
         )

@@ -82,6 +82,8 @@ def connect(path: Path, *, read_only: bool = False) -> Sql:
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
     sql = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY if read_only else flags)
     sql.set_busy_timeout(READ_WAIT_MS)
+    # Otherwise a statement whose LIMIT is a parameter is compiled again each time that it runs.
+    sql.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     if system.is_macos():  # see `system.flush`
         sql.execute("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")
     extension.load(sql)
@@ -309,7 +311,7 @@ class Database:
 
     def _refuse_if_changed(self, sql: Sql) -> None:
         # A newer release may have migrated the store since this process opened it.
-        if sql.pragma("user_version") != len(schema.MIGRATIONS):
+        if one(sql, "PRAGMA user_version") != len(schema.MIGRATIONS):
             stored_version(sql, self.path)
         if self._for_one_operation:
             lineage = column(sql, "SELECT value FROM meta WHERE name IN ('restored', 'salt')")

@@ -92,7 +92,9 @@ def encode_list(items: Iterable[object]) -> str:
     return json.dumps(list(items), ensure_ascii=False)
 
 
-_SELECT = f"SELECT {', '.join(f'm.{name}' for name in Row._fields)} FROM memories m"
+_COLUMNS = ", ".join(f"m.{name}" for name in Row._fields)
+_SELECT = f"SELECT {_COLUMNS} FROM memories m"
+_BY_KEYS = f"SELECT {_COLUMNS} FROM json_each(?) j CROSS JOIN memories m ON m.key = j.value"
 _WRITTEN = [name for name in Row._fields if name != "key"]
 _written = attrgetter(*_WRITTEN)
 _INSERT = f"INSERT INTO memories ({', '.join(_WRITTEN)}) VALUES ({', '.join('?' * len(_WRITTEN))})"
@@ -115,10 +117,8 @@ def _select(sql: Sql, where: str, parameters: Any) -> list[Row]:
 
 def by_keys(sql: Sql, keys: Iterable[int]) -> list[Row]:
     """Those that exist, in the order asked for."""
-    wanted = list(keys)
-    found = _select(sql, "key IN (SELECT value FROM json_each(?))", (keys_json(wanted),))
-    by_key = {row.key: row for row in found}
-    return [by_key[key] for key in wanted if key in by_key]
+    wanted = keys_json(keys)
+    return list(map(Row._make, sql.execute(_BY_KEYS, (wanted,)))) if wanted != "[]" else []
 
 
 def by_id(sql: Sql, project: int, id: str) -> Row | None:

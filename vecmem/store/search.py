@@ -45,10 +45,8 @@ def _found(
             m.project, m.thread, m.position, m.speaker, m.created_at, {cosine}
         FROM json_each(:keys) j CROSS JOIN chunks c ON {picked} = j.value
         CROSS JOIN memories m ON m.key = c.memory WHERE {where}"""
-    return [
-        Found._make(row)
-        for row in sql.execute(query, values | {"vector": vector, "keys": keys_json(keys)})
-    ]
+    values |= {"vector": vector, "keys": keys_json(keys)}
+    return list(map(Found._make, rows(sql, query, values)))
 
 
 def chunks_in_scope(
@@ -148,11 +146,12 @@ def count_notes(sql: Sql, scope: Scope) -> int:
     return sum(about_how_many(sql, query, (project,)) for project in seen)
 
 
-def notes_of(sql: Sql, chunks: Iterable[int], scope: Scope) -> dict[int, int]:
-    """The note that each chunk is a passage of, where that is in the scope's projects."""
-    query = f"""SELECT c.key, c.memory FROM json_each(?) j CROSS JOIN chunks c ON c.key = j.value
-        CROSS JOIN memories m ON m.key = c.memory WHERE c.role = 'passage' AND {_of_projects(scope)}"""
-    return dict(rows(sql, query, (keys_json(chunks),)))
+def notes_among(sql: Sql, groups: Iterable[list[int]], scope: Scope) -> list[int]:
+    """For each group of chunks, how many notes of the scope's projects have a passage in it."""
+    query = f"""SELECT (SELECT count(DISTINCT c.memory) FROM json_each(g.value) j
+        CROSS JOIN chunks c ON c.key = j.value CROSS JOIN memories m ON m.key = c.memory
+        WHERE c.role = 'passage' AND {_of_projects(scope)}) FROM json_each(?) g"""
+    return column(sql, query, (json.dumps(list(groups)),))
 
 
 class NoteFacts(NamedTuple):

@@ -39,24 +39,32 @@ def has_protected_tag(tags: str, config: Config) -> bool:
 
 
 def standings(
-    sql: Sql, now: float, config: Config, keys: Iterable[int] | None = None
+    sql: Sql, now: float, config: Config, keys: Iterable[int]
 ) -> Iterator[tuple[int, Standing]]:
-    """Each memory's key and standing; every memory's when no keys are given."""
+    """Each memory's key and standing."""
     query = f"""
-        SELECT key, touched_at, importance, use_weight, last_used_at,
+        SELECT m.key, touched_at, importance, use_weight, last_used_at,
             CASE WHEN last_used_at > :recent THEN (
                 SELECT group_concat(DISTINCT CAST(at / {DAY} AS INTEGER)) FROM uses
                 WHERE memory = m.key AND at > :recent) END,
             kind = '{Kind.PROCEDURAL}', pinned, emotion, protected, tags
-        FROM memories m
-        {"" if keys is None else "WHERE key IN (SELECT value FROM json_each(:keys))"}"""
-    values = {"recent": now - (FREQUENCY_DAYS + 1) * DAY, "keys": keys_json(keys or ())}
-    for key, touched, importance, uses, used, days, *guards, protected, tags in rows(
-        sql, query, values
-    ):
+        FROM json_each(:keys) j CROSS JOIN memories m ON m.key = j.value"""
+    values = {"recent": now - (FREQUENCY_DAYS + 1) * DAY, "keys": keys_json(keys)}
+    for (
+        key,
+        touched,
+        importance,
+        uses,
+        used,
+        days,
+        procedural,
+        pinned,
+        emotion,
+        guarded,
+        tags,
+    ) in rows(sql, query, values):
         use_days = tuple(map(int, days.split(","))) if days else ()
-        procedural, pinned, emotion = guards
-        protected = protected or has_protected_tag(tags, config)
+        protected = guarded or has_protected_tag(tags, config)
         yield (
             key,
             Standing(

@@ -10,7 +10,7 @@ _REPLACEMENTS = dict.fromkeys(_UNSAFE, "\ufffd") | {9: " ", 10: "\n", 13: " "}
 
 def printable(text: str) -> str:
     """Control characters replaced one for one, so that offsets still hold. Newlines stay."""
-    return text.translate(_REPLACEMENTS)
+    return text if text.isprintable() else text.translate(_REPLACEMENTS)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -9,8 +9,9 @@ from vecmem.text.safe import one_line
 
 LENGTH = 80
 _READ = 1_500  # characters from the start of the text
-_MARKUP = r"^\s*(?:[-*+>#]+|\d{1,3}[.)])\s+|\*\*|__(?=\s|$)"
-_SENTENCE_END = r"(?<=\w\w[.!?])\s+(?![a-z])|(?<=[。！？])"
+_MARKER = r"\A\s*(?:[-*+>#]+|\d{1,3}[.)])\s+"
+_EMPHASIS = r"\*\*|__(?=\s|$)"
+_SENTENCE_END = r"[.!?。！？](?:(?<=\w\w[.!?])\s+(?![a-z])|(?<=[。！？]))"
 
 
 def _cut(words: str, length: int) -> str:
@@ -21,9 +22,18 @@ def _cut(words: str, length: int) -> str:
     return line
 
 
+def _first_sentence(paragraph: str, opening: str) -> str:
+    words = re.sub(_EMPHASIS, "", re.sub(_MARKER, "", paragraph, count=1))
+    end = re.search(_SENTENCE_END, words)
+    sentence = words[: end.start() + 1] if end else words
+    return _cut(sentence if sentence.strip() else opening, LENGTH)
+
+
 def made_title(text: str) -> str:
     """Its last two headings, else its first sentence."""
     opening = text[:_READ].strip()
+    if "\n" not in opening:
+        return _first_sentence(opening, opening)
     outline = Outline(opening)
     start = outline.body_start(0, len(opening))
     if headings := outline.above(start):
@@ -32,5 +42,4 @@ def made_title(text: str) -> str:
         parent = [_cut(heading, room) for heading in headings[-2:-1] if room >= 20]
         return TRAIL.join([*parent, own])
     paragraph = re.split(r"\n\s*(?:\n|[-*+] |\d{1,3}[.)] )", without_asides(opening), maxsplit=1)[0]
-    sentence = re.split(_SENTENCE_END, re.sub(_MARKUP, "", paragraph), maxsplit=1)[0]
-    return _cut(sentence if sentence.strip() else opening, LENGTH)
+    return _first_sentence(paragraph, opening)

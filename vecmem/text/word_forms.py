@@ -55,6 +55,10 @@ def labelled_roots(word: str, languages: Iterable[str]) -> Iterator[str]:
                 yield from _roots(word.lower(), language)
 
 
+def may_have_roots(terms: str) -> bool:
+    return ":" in terms
+
+
 def without_roots(terms: str) -> str:
     """A chunk's terms without the labelled roots, which a newer stop-word list may change."""
-    return re.sub(_LABELLED, "", terms).strip() if ":" in terms else terms
+    return re.sub(_LABELLED, "", terms).strip() if may_have_roots(terms) else terms

@@ -130,7 +130,7 @@ def _stage(workspace: Workspace, model: Model, progress: Progress | None) -> int
 
 def _swap(workspace: Workspace, model: Model, centre: bytes, progress: Progress | None) -> None:
     """One transaction changes every vector; the cold ones then go back to the archive."""
-    from vecmem.upkeep.pruning import archive_memories
+    from vecmem.archive.packing import archive_memories
 
     with folder.changing(workspace, 600):
         with workspace.db.write() as sql:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.archive import folder, packing
 from vecmem.archive.unpacking import revive
-from vecmem.core import clock, fields
+from vecmem.core import clock, fields, retention
 from vecmem.core.errors import VecmemError, invalid
 from vecmem.core.locks import lock
-from vecmem.core.records import Place, Progress
+from vecmem.core.records import Place, Progress, Tier
 from vecmem.embedding import pending
 from vecmem.memories import learning, reindexing
-from vecmem.store import chunks, memories, meta, vectors
+from vecmem.store import census, chunks, memories, meta, vectors
 from vecmem.store.database import file_bytes
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace import recognition, upgrading
@@ -50,24 +50,20 @@ class _Due(NamedTuple):
 
 
 def _due(workspace: Workspace, *ready: Place) -> _Due:
+    now, config, leaving, returning = clock.now(), workspace.config, list[int](), list[int]()
     with workspace.db.read() as sql:
-        cold, places = packing.cold_memories(sql, workspace), chunks.places(sql)
-        # A memory leaves whole, but an edit or a learnt cue may add hot chunks to an archived one.
-        cooled = cold & chunks.memories_in(sql, *ready)
-        leaving = sorted(key for key in cooled if places.get(key) in (*ready, Place.ARCHIVED))
-        returning = [
-            key for key, place in places.items() if place is Place.ARCHIVED and key not in cold
-        ]
-        return _Due(
-            leaving, returning, [row.id for row in memories.by_keys(sql, leaving[:MAX_LISTED])]
-        )
-
-
-def archive_memories(workspace: Workspace, keys: list[int], progress: Progress | None) -> int:
-    """The caller holds `folder.changing`."""
-    with workspace.db.read() as sql:
-        pieces = [chunk for chunk in chunks.of_memories(sql, keys) if chunk.place == Place.HOT]
-    return packing.pack(workspace, pieces, "Archiving", progress)
+        for page in census.pages(sql, now, config):
+            cooled = []
+            for key, standing, place in page:
+                is_cold = retention.tier(standing, now, config) is Tier.COLD
+                if is_cold and place in (*ready, Place.ARCHIVED):
+                    cooled.append(key)
+                elif place is Place.ARCHIVED:
+                    returning.append(key)
+            # A memory leaves whole, but an edit or a learnt cue may add hot chunks to an archived one.
+            leaving += chunks.with_a_chunk_in(sql, cooled, *ready)
+        ids = [row.id for row in memories.by_keys(sql, leaving[:MAX_LISTED])]
+    return _Due(leaving, returning, ids)
 
 
 def _reclaim(workspace: Workspace, notices: list[str]) -> int:
@@ -118,7 +114,7 @@ def prune(
     with folder.changing(workspace):
         due = _due(workspace, Place.HOT)
         revived = revive(workspace, due.to_revive)
-        archived = archive_memories(workspace, due.to_archive, progress)
+        archived = packing.archive_memories(workspace, due.to_archive, progress)
         compacted = packing.compact(workspace, small_too=True, progress=progress)
         with workspace.db.write() as sql:
             meta.put(sql, meta.PRUNED_AT, clock.now())

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from vecmem.archive import folder
+from vecmem.archive.packing import archive_memories
 from vecmem.core.records import Progress, Record
 from vecmem.embedding import pending
 from vecmem.memories import triggering
 from vecmem.memories import writer as writing
 from vecmem.store import archives, audit, chunks, memories, meta, rebuilding, vectors
 from vecmem.upkeep.inspecting import Fault, Inspection
-from vecmem.upkeep.pruning import archive_memories
 from vecmem.upkeep.recovery import recover
 from vecmem.workspace.workspace import Workspace
 

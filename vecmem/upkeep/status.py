@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from vecmem.archive import folder
 from vecmem.core import clock, retention
+from vecmem.core.config import Config
 from vecmem.core.errors import VecmemError
 from vecmem.core.home import ARCHIVE, DATABASE
 from vecmem.core.notices import NoticeCode, coded
@@ -18,7 +21,7 @@ from vecmem.core.records import Place, Tier
 from vecmem.core.retention import Standing
 from vecmem.privacy import gate
 from vecmem.privacy.keyslot import locked_notice
-from vecmem.store import archives, chunks, extension, links, memories, meta, uses, watches
+from vecmem.store import archives, census, extension, links, memories, meta, watches
 from vecmem.store import projects as project_table
 from vecmem.store.database import Sql
 from vecmem.text.safe import one_line
@@ -141,46 +144,56 @@ def _foreign_files(workspace: Workspace) -> list[str]:
     return notes
 
 
-def _cooling(
-    sql: Sql, workspace: Workspace, soon: dict[int, Standing], now: float
-) -> list[Cooling]:
-    config, names = workspace.config, project_table.names(sql)
-    hidden = memories.at_levels(sql, gate.hidden_levels(private=False))
-    named = [key for key in soon if key not in hidden]
-    weakest = sorted(named, key=lambda key: retention.retention(soon[key], now, config))[:LISTED]
-    return [
-        Cooling(
-            row.id,
-            names[row.project],
-            "(encrypted)" if row.sealed else one_line(row.text, 80),
-            clock.moment(retention.goes_cold_at(soon[row.key], config)),
-        )
-        for row in memories.by_keys(sql, weakest)
-    ]
+class _Tally:
+    """Every memory that is not forgotten, counted."""
+
+    def __init__(self, sql: Sql, config: Config, now: float) -> None:
+        self.tiers, self.places = dict.fromkeys(Tier, 0), dict.fromkeys(Place, 0)
+        self.counts, self._config, self._now = Counter[str](), config, now
+        self.forgotten = memories.forgotten_keys(sql)
+        self._hidden = memories.at_levels(sql, gate.hidden_levels(private=False))
+        self._weakest: list[tuple[float, int, Standing]] = []
+        for key, standing, place in chain.from_iterable(census.pages(sql, now, config)):
+            if key not in self.forgotten:
+                self._count(key, standing, place)
+
+    def _count(self, key: int, standing: Standing, place: Place) -> None:
+        counts, config, now = self.counts, self._config, self._now
+        tier = retention.tier(standing, now, config)
+        self.tiers[tier] += 1
+        self.places[place] += 1
+        counts["ahead"] += clock.is_ahead(standing.touched_at, now)
+        counts["pinned"] += standing.pinned
+        counts["dormant"] += retention.idle_days(standing, now) >= config.dormant_days
+        if tier is Tier.COLD:
+            counts["unpruned"] += place is Place.HOT
+            return
+        kept = retention.retention(standing, now, config)
+        counts["fading"] += tier is Tier.WARM_EPISODIC and kept < config.fading_below
+        if retention.tier(standing, now + SOON_DAYS * clock.DAY, config) is Tier.COLD:
+            counts["going_cold"] += 1
+            if key not in self._hidden:
+                insort(self._weakest, (kept, key, standing))
+                del self._weakest[LISTED:]
+
+    def next_to_go_cold(self, sql: Sql) -> list[Cooling]:
+        names, standings = project_table.names(sql), {key: s for _, key, s in self._weakest}
+        return [
+            Cooling(
+                row.id,
+                names[row.project],
+                "(encrypted)" if row.sealed else one_line(row.text, 80),
+                clock.moment(retention.goes_cold_at(standings[row.key], self._config)),
+            )
+            for row in memories.by_keys(sql, standings)
+        ]
 
 
 def status(workspace: Workspace) -> Status:
-    now, config, home = clock.now(), workspace.config, workspace.home
-    tiers, places, counts = dict.fromkeys(Tier, 0), dict.fromkeys(Place, 0), Counter[str]()
-    soon: dict[int, Standing] = {}
+    now, home = clock.now(), workspace.home
     with workspace.db.read() as sql:
-        forgotten, place_of = memories.forgotten_keys(sql), chunks.places(sql)
-        for key, standing in uses.standings(sql, now, config):
-            if key in forgotten:
-                continue
-            tier, place = retention.tier(standing, now, config), place_of.get(key, Place.PENDING)
-            tiers[tier] += 1
-            places[place] += 1
-            counts["ahead"] += clock.is_ahead(standing.touched_at, now)
-            counts["pinned"] += standing.pinned
-            counts["dormant"] += retention.idle_days(standing, now) >= config.dormant_days
-            if tier is Tier.COLD:
-                counts["unpruned"] += place is Place.HOT
-                continue
-            if tier is Tier.WARM_EPISODIC:
-                counts["fading"] += retention.retention(standing, now, config) < config.fading_below
-            if retention.tier(standing, now + SOON_DAYS * clock.DAY, config) is Tier.COLD:
-                soon[key] = standing
+        tally = _Tally(sql, workspace.config, now)
+        tiers, places, counts = tally.tiers, tally.places, tally.counts
         attention = _upkeep(sql, home, places[Place.PENDING], counts["unpruned"])
         attention += _foreign_files(workspace)
         if counts["ahead"]:
@@ -206,14 +219,14 @@ def status(workspace: Workspace) -> Status:
             vectors=places,
             projects=len(project_table.names(sql)) - 1,
             pinned=counts["pinned"],
-            forgotten=len(forgotten),
+            forgotten=len(tally.forgotten),
             retired=watches.retired_count(sql),
             conflicts=conflicts,
             locked=locked,
             dormant=counts["dormant"],
             fading=counts["fading"],
-            going_cold=len(soon),
-            next_to_go_cold=_cooling(sql, workspace, soon, now),
+            going_cold=counts["going_cold"],
+            next_to_go_cold=tally.next_to_go_cold(sql),
             sizes={
                 "database": _size([home / DATABASE, home / f"{DATABASE}-wal"]),
                 "archive": _size((home / ARCHIVE).glob("*.parquet")),

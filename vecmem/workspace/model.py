@@ -7,6 +7,7 @@ import threading
 import time
 from array import array
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmem.core.errors import VecmemError
@@ -18,7 +19,7 @@ from vecmem_models import catalogue
 from vecmem_models.errors import ModelError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from vecmem_models.embedder import Embedder
     from vecmem_models.folder import ModelFolder
@@ -46,9 +47,13 @@ class ModelInfo(NamedTuple):
     def stretch(self) -> float:
         return (THRESHOLD - BASELINE) / max(self.threshold - self.baseline, 0.01)
 
+    def scale(self) -> Callable[[float], float]:
+        """What puts a cosine on the default model's scale."""
+        baseline, stretch = self.baseline, self.stretch
+        return lambda cosine: min(1.0, BASELINE + (cosine - baseline) * stretch)
+
     def similarity(self, cosine: float) -> float:
-        """A cosine on the default model's scale."""
-        return min(1.0, BASELINE + (cosine - self.baseline) * self.stretch)
+        return self.scale()(cosine)
 
 
 class Model(NamedTuple):
@@ -71,9 +76,14 @@ def model_errors() -> Iterator[None]:
         raise VecmemError("no_model", error.message, error.hint) from error
 
 
+@lru_cache(maxsize=4)
+def _from_json(stored: str) -> ModelInfo:
+    return ModelInfo(**json.loads(stored))
+
+
 def stored_model(sql: Sql) -> ModelInfo | None:
     stored = meta.get(sql, meta.MODEL)
-    return ModelInfo(**json.loads(stored)) if stored else None
+    return _from_json(stored) if stored else None
 
 
 def is_active(sql: Sql, fingerprint: str | None) -> bool:

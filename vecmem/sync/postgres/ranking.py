@@ -63,7 +63,7 @@ class Ranker:
             found += self._search.by_words(terms, POSTINGS_OF_A_TERM, max(POOL, wanted), wanted)
         query, keywords = self._query, self._keywords
         best = scoring.best_chunks(
-            scoring.match(each, query, keywords, self._similarity) for each in self._as_asked(found)
+            scoring.matches(self._as_asked(found), query, keywords, self._similarity)
         )
         return scoring.rank(best, {}, {}, query, keywords)
 
