@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -37,20 +37,25 @@ def spread(cosines: Floats, model: ModelInfo | None) -> tuple[float, float]:
     return mean, math.sqrt(squares / count)
 
 
-def _notes_holding(lookup: Lookup, shared: set[str]) -> dict[str, float]:
+def _notes_holding(lookup: Lookup, shared: Collection[str]) -> dict[str, float]:
     """How many of the projects' notes hold each term. The index counts passages, of any project."""
     postings = {term: lookup.postings.of(term, chunks.NOTE_WORDS) for term in lookup.query.weights}
-    most = max(20, _POSTINGS_READ // max(len(shared), 1))
+    holders = {term: float(len(keys)) for term, keys in postings.items()}
+    most, known = max(20, _POSTINGS_READ // max(len(shared), 1)), lookup.notes_per_passage
+    steps = [(term, math.ceil(holders[term] / most)) for term in shared if holders[term]]
     samples = {
-        term: postings[term][:: math.ceil(len(postings[term]) / most)].tolist()
-        for term in shared
-        if len(postings[term])
+        (t, step): postings[t][::step].tolist() for t, step in steps if (t, step) not in known
     }
     notes = search.notes_among(lookup.view.sql, samples.values(), lookup.view.scope)
-    holders = {term: float(len(keys)) for term, keys in postings.items()}
-    for (term, sample), count in zip(samples.items(), notes, strict=True):
-        holders[term] *= count / len(sample)
-    return holders
+    for (way, sample), count in zip(samples.items(), notes, strict=True):
+        known[way] = count / len(sample)
+    return holders | {term: holders[term] * known[term, step] for term, step in steps}
+
+
+def look_ahead(lookup: Lookup) -> None:
+    """Count now, while the query is being embedded, what its candidates will probably need."""
+    if chunks.NOTE_WORDS in lookup.tables and not lookup.query.long:
+        _notes_holding(lookup, lookup.keywords.for_notes)
 
 
 def weighted_terms(

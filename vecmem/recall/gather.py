@@ -6,10 +6,11 @@ rough blend of those two, and only the best are fetched and scored in full.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vecmem.core.clock import DAY
 from vecmem.core.records import TEXT_ROLES, Role
@@ -52,6 +53,14 @@ class Effort:
             judged_notes=max(self.judged_notes, limit),
             judged_turns=max(self.judged_turns, limit),
         )
+
+
+def _best_first(scores: NDArray[np.floating], few: int) -> Iterator[NDArray[np.intp]]:
+    """The places of the few best; and, if those will not do, of all."""
+    if len(scores) > 4 * few:
+        best = np.argpartition(-scores, few)[:few]
+        yield best[np.argsort(-scores[best])]
+    yield np.argsort(-scores)
 
 
 class Candidates:
@@ -117,8 +126,9 @@ class Candidates:
         for keys, cosines in lookup.pools(count * self._effort.pool, scope):
             shares = lookup.shares.of(keys)
             rough = cosines * trust + scoring.KEYWORD * shares * scoring.completeness(shares, query)
-            if len(found := lookup.first_in_scope(keys[np.argsort(-rough)], count, scope)) == count:
-                break
+            for best in _best_first(rough, 4 * count):
+                if len(found := lookup.first_in_scope(keys[best], count, scope)) == count:
+                    return found
         return found
 
     def _by_blend(self) -> None:

@@ -72,6 +72,8 @@ class Lookup:
         self.vector: bytes | None = None
         self.similarity: Callable[[float], float] = view.model.scale() if view.model else float
         self.archive: Cosines | None = None  # once it is set, archived chunks rank as if hot
+        # Among every nth passage that holds a term, as evidence.py has counted them.
+        self.notes_per_passage: dict[tuple[str, int], float] = {}
         self._sealed_cosines: Floats | None = None
         self._hot_cosines: Floats | None = None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
@@ -62,24 +62,24 @@ class Statement:
 
 
 class _Embedding:
-    """The first query is embedded on another core, while the words of all are looked up."""
+    """The first query is embedded on another core, while all that needs no vector of it is done."""
 
-    def __init__(self, model: Model, queries: Sequence[Query], as_query: bool) -> None:
-        self._model, self._as_query = model, as_query
-        self._first, self._others = Errand(self._embed, queries[0]), queries[1:]
+    def __init__(self, model: Model, first: Query, as_query: bool, notices: list[str]) -> None:
+        self._model, self._as_query, self._notices = model, as_query, notices
+        self._first, self._has_failed = Errand(self._embed, first), False
 
     def _embed(self, query: Query) -> bytes:
         """One at a time: the int8 model's vectors depend a little on their batch."""
         return self._model.embed([query.text], query=self._as_query)[0]
 
-    def vectors(self, notices: list[str]) -> list[bytes]:
-        """One for each query; or none, and a notice."""
+    def give(self, lookup: Lookup, *, is_first: bool) -> None:
+        """A model that fails leaves a notice."""
         try:
-            others = [self._embed(query) for query in self._others]
-            return [self._first.result(), *others]
+            lookup.give(self._first.result() if is_first else self._embed(lookup.query))
         except VecmemError as error:
-            notices.append(keyword_only(error))
-            return []
+            if not self._has_failed:
+                self._notices.append(keyword_only(error))
+            self._has_failed = True
 
 
 def ready_model(
@@ -128,17 +128,21 @@ def _as_a_part(scored: Scored) -> Scored:
     return scored._replace(judgement=judgement, weight=PART, **parts)
 
 
-def _merged(lookups: Sequence[Lookup], effort: Effort, now: float) -> list[Scored]:
-    """What the first query finds, with what is relevant to the requests within it."""
-    whole, *requests = lookups
-    best = {scored.key: scored for scored in _judged(whole, effort, now)}
-    for request in requests if effort.judged_notes else ():
-        found = map(_as_a_part, _judged(request, _FOR_A_REQUEST, now))
-        for scored in (each for each in found if each.relevant and request.query.subject):
-            known = best.setdefault(scored.key, scored)
-            surer = max(known, scored, key=lambda each: each.probability)
-            higher = max(known, scored, key=lambda each: each.score)
-            best[scored.key] = higher._replace(judgement=surer.judgement)
+def _for_requests(requests: Sequence[Lookup], now: float) -> list[Scored]:
+    """What is relevant to the requests within a long query."""
+    found = (s for request in requests for s in _judged(request, _FOR_A_REQUEST, now))
+    return [scored for scored in map(_as_a_part, found) if scored.relevant]
+
+
+def _merged(order: list[Scored], for_requests: list[Scored]) -> list[Scored]:
+    if not for_requests:
+        return order
+    best = {scored.key: scored for scored in order}
+    for scored in for_requests:
+        known = best.setdefault(scored.key, scored)
+        surer = max(known, scored, key=lambda each: each.probability)
+        higher = max(known, scored, key=lambda each: each.score)
+        best[scored.key] = higher._replace(judgement=surer.judgement)
     return sorted(best.values(), key=lambda scored: (-scored.score, -scored.key))
 
 
@@ -156,14 +160,24 @@ def _extended(head: list[Scored], wider: list[Scored]) -> list[Scored]:
 
 def _queries(
     sql: Sql, text: str, scope: Scope, sealed: SealedIndex | None, multilingual: bool, now: float
-) -> list[Query]:
+) -> Iterator[Query]:
+    """The whole, and then the requests within it."""
     seen = projects.names(sql).keys() if scope.projects is None else scope.projects
     speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
     latest, text = min(search.latest(sql, seen) or now, now), within_bounds(text)
-    return [
-        read_query(part, speakers=speakers, multilingual=multilingual, now=now, latest=latest)
-        for part in (text, *requests_in(text))
-    ]
+    for part in (text, *requests_in(text)):
+        yield read_query(part, speakers=speakers, multilingual=multilingual, now=now, latest=latest)
+
+
+def _scan_archive(
+    sql: Sql, workspace: Workspace, lookups: Sequence[Lookup], notices: list[str]
+) -> None:
+    from vecmem.archive.scan import scan
+
+    vectors = {lookup: lookup.vector for lookup in lookups if lookup.vector}
+    found = scan(sql, workspace, list(vectors.values()), notices)
+    for lookup, cosines in zip(vectors, found, strict=True):
+        lookup.archive = cosines
 
 
 def rank(
@@ -189,37 +203,47 @@ def rank(
         from vecmem.embedding.sealed import sealed_index
 
         sealed = sealed_index(sql, workspace, private=Privacy.P0 in scope.levels)
-    known = None
+    known, queries = None, iter(list[Query]())
     if isinstance(asked, Statement):
-        queries = [literal_query(asked.text, multilingual)]
+        query = literal_query(asked.text, multilingual)
         # Of a passage in mixed scripts only the readable words are looked for: another vector.
-        whole = queries[0].text.split() == normalize("NFC", asked.text).split()
-        known = asked.vector if whole else None
+        if model and query.text.split() == normalize("NFC", asked.text).split():
+            known = asked.vector
     else:
-        queries = _queries(sql, asked, scope, sealed, multilingual, now)
-    embedding = model and not known and _Embedding(model, queries, isinstance(asked, str))
+        query = next(queries := _queries(sql, asked, scope, sealed, multilingual, now))
+    embedding = None
+    if model and not known:
+        embedding = _Embedding(model, query, isinstance(asked, str), notices)
+
     info = model.info if model else None
     hot = resident(sql, workspace, info.dimensions) if info else None
     view = view_of(sql, scope, info, sealed, hot, archive is not Archive.NOTES_BY_KEYWORD)
-    lookups = [Lookup(view, query) for query in queries]
-    vectors = embedding.vectors(notices) if embedding else [known] if model and known else []
-    for lookup, vector in zip(lookups, vectors, strict=False):
-        lookup.give(vector)
+    whole, requests = Lookup(view, query), [Lookup(view, each) for each in queries if each.subject]
+    may_scan = bool(model) and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED)
+    scanned = may_scan and (
+        archive is Archive.ALWAYS or any(each.has_archived_match() for each in (whole, *requests))
+    )
+    if embedding:
+        for request in requests:
+            embedding.give(request, is_first=False)
+    parts = [] if scanned else _for_requests(requests, now)
+    if effort.judged_notes:
+        evidence.look_ahead(whole)
+    if embedding:
+        embedding.give(whole, is_first=True)
+    elif known:
+        whole.give(known)
 
-    order, scanned = None, False
-    if vectors and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED):
-        scanned = archive is Archive.ALWAYS or any(each.has_archived_match() for each in lookups)
-        if not scanned:
-            order = _merged(lookups, effort, now)
+    order, scanned = list[Scored](), scanned and bool(whole.vector)
+    if not scanned:
+        order = _merged(_judged(whole, effort, now), parts)
+        if may_scan and whole.vector:
             starved = scope.filtered and len(order) < max(limit, effort.in_context)
             scanned = starved or not any(scored.relevant for scored in order)
     if scanned:
-        from vecmem.archive.scan import scan
-
-        for lookup, cosines in zip(lookups, scan(sql, workspace, vectors, notices), strict=True):
-            lookup.archive = cosines
-    if order is None or scanned:
-        order = _merged(lookups, effort, now)
+        _scan_archive(sql, workspace, [whole, *requests], notices)
+        parts = _for_requests(requests, now)
+        order = _merged(_judged(whole, effort, now), parts)
     if (wider := effort.for_hits(limit)) != effort:
-        order = _extended(order[:SETTLED], _merged(lookups, wider, now))
-    return Ranking(order, queries[0], by_meaning=bool(vectors), searched_archive=scanned)
+        order = _extended(order[:SETTLED], _merged(_judged(whole, wider, now), parts))
+    return Ranking(order, query, by_meaning=bool(whole.vector), searched_archive=scanned)

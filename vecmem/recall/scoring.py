@@ -250,7 +250,8 @@ def _in_whole(turn: Match, turns: list[Match], words: float) -> float:
     # A turn that was no candidate is taken to be a little worse than the worst that was.
     best += [0.8 * best[-1]] * (BEST_TURNS_COUNTED - len(best))
     total = (1 - BEST_TURNS) * turn.own + BEST_TURNS * sum(best) / len(best) + WHOLE_WORDS * words
-    return total * NEXT_TURN ** min(turns.index(turn), 4)
+    better = next((at for at, other in enumerate(turns[:4]) if other is turn), 4)
+    return total * NEXT_TURN**better
 
 
 def _in_context(

@@ -151,7 +151,8 @@ def notes_among(sql: Sql, groups: Iterable[list[int]], scope: Scope) -> list[int
     query = f"""SELECT (SELECT count(DISTINCT c.memory) FROM json_each(g.value) j
         CROSS JOIN chunks c ON c.key = j.value CROSS JOIN memories m ON m.key = c.memory
         WHERE c.role = 'passage' AND {_of_projects(scope)}) FROM json_each(?) g"""
-    return column(sql, query, (json.dumps(list(groups)),))
+    wanted = list(groups)
+    return column(sql, query, (json.dumps(wanted),)) if wanted else []
 
 
 class NoteFacts(NamedTuple):
