@@ -183,7 +183,8 @@ def neighbourhoods(
             for clash in links.clashes(sql, [new.row.key], open_only=False, private=True):
                 if clash.dismissed:
                     passed |= {clash.older, clash.newer}
-        effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, cues=False)
+        wanted = CANDIDATES + len(passed)
+        effort = Effort(blended=4 * CANDIDATES, by_keyword=CANDIDATES, memories=wanted, cues=False)
         for passage in (Passage(new.text, *span, new.title) for span in spans):
             statement = Statement(passage.text, embedded.get(passage.text))
             ranking = rank(

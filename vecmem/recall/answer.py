@@ -114,7 +114,12 @@ def recall(
     reranker = workspace.models.scorer("rerank") if rerank else None
     judged = RERANKED if rerank else min(limit + 3, SETTLED)  # retention may reorder a near-tie
     effort = Effort(
-        blended=48, by_keyword=10, in_context=16, judged_notes=judged, judged_turns=judged
+        blended=48,
+        by_keyword=10,
+        memories=SETTLED,
+        in_context=10,
+        judged_notes=judged,
+        judged_turns=judged,
     )
     model = ready_model(workspace, notices, pending.BATCH)
     with workspace.db.read() as sql:

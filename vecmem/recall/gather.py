@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vecmem.core.clock import DAY
 from vecmem.core.records import TEXT_ROLES, Role
 from vecmem.recall import periods, scoring
 from vecmem.recall.conversations import whole_conversations
+from vecmem.recall.keywords import Keys
 from vecmem.recall.lookup import Lookup
 from vecmem.recall.scoring import Match, Scored
 from vecmem.store import chunks, search
@@ -36,6 +36,7 @@ class Effort:
 
     blended: int
     by_keyword: int
+    memories: int = 0  # fewer chunks do if they are of so many, and more are taken if they are not
     notes: int = 6  # of each of those two, however many turns rank above them
     in_context: int = 0  # turns that get their neighbours
     judged_notes: int = 0
@@ -48,19 +49,12 @@ class Effort:
         return replace(
             self,
             blended=max(self.blended, limit * 2),
+            memories=max(self.memories, limit),
             by_keyword=max(self.by_keyword, limit),
             in_context=max(self.in_context, limit),
             judged_notes=max(self.judged_notes, limit),
             judged_turns=max(self.judged_turns, limit),
         )
-
-
-def _best_first(scores: NDArray[np.floating], few: int) -> Iterator[NDArray[np.intp]]:
-    """The places of the few best; and, if those will not do, of all."""
-    if len(scores) > 4 * few:
-        best = np.argpartition(-scores, few)[:few]
-        yield best[np.argsort(-scores[best])]
-    yield np.argsort(-scores)
 
 
 class Candidates:
@@ -119,24 +113,40 @@ class Candidates:
                 keys = search.holding(self._sql, table, term, self._scope, count)
                 self._add(search.chunks_in_scope(self._sql, keys, self._scope, lookup.vector))
 
-    def _nearest(self, count: int, scope: Scope) -> list[Found]:
-        lookup, query, found = self._lookup, self._query, list[Found]()
+    def _pools(self, size: int, scope: Scope) -> Iterator[Keys]:
+        """Chunks by a rough blend, best first. Each next pool is surer and slower."""
+        lookup, query = self._lookup, self._query
         stretch = lookup.view.model.stretch if lookup.view.model else 1
         trust = max(query.readable, scoring.UNREADABLE_TRUST) * stretch
-        for keys, cosines in lookup.pools(count * self._effort.pool, scope):
+        for keys, cosines in lookup.pools(size * self._effort.pool, scope):
             shares = lookup.shares.of(keys)
             rough = cosines * trust + scoring.KEYWORD * shares * scoring.completeness(shares, query)
-            for best in _best_first(rough, 4 * count):
-                if len(found := lookup.first_in_scope(keys[best], count, scope)) == count:
-                    return found
-        return found
+            if len(keys) > 4 * (few := 4 * size):  # sorting them all is seldom needed
+                best = np.argpartition(-rough, few)[:few]
+                yield keys[best[np.argsort(-rough[best])]]
+            yield keys[np.argsort(-rough)]
+
+    def _add_nearest(self, size: int, scope: Scope, memories: int = 0) -> bool:
+        """Whether turns may have taken the places of notes."""
+        counts = [size // 2, size, 3 * size] if memories and not self._query.long else [size]
+        pools, found = self._pools(size, scope), list[Found]()
+        ranked = next(pools, None)
+        for count in counts:
+            while ranked is not None:
+                if len(found := self._lookup.first_in_scope(ranked, count, scope)) == count:
+                    break
+                ranked = next(pools, None)
+            if len({chunk.memory for chunk in found}) >= memories:
+                break
+        self._add(found)
+        return ranked is not None and self._crowded(found, len(found))
 
     def _by_blend(self) -> None:
         effort = self._effort
         for scope, part in self._views():
-            self._add(found := self._nearest(effort.blended // part, scope))
-            if part == 1 and self._crowded(found, effort.blended):
-                self._add(self._nearest(effort.notes, scope._replace(turns=False)))
+            is_crowded = self._add_nearest(effort.blended // part, scope, effort.memories // part)
+            if part == 1 and is_crowded:
+                self._add_nearest(effort.notes, scope._replace(turns=False))
 
     def _by_time_or_speaker(self) -> None:
         """A query that names only a time or a speaker gets the newest of those."""

@@ -12,16 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecmem.core.records import Place
 from vecmem.recall.keywords import Floats, Keys
-from vecmem.store import chunks, meta, vectors
+from vecmem.store import meta, vectors
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.workspace.workspace import Workspace
 
 # 30 MB with the default model. Past this, reading them would slow a single command too much.
 UP_TO = 20_000
-_BLOCK = 256  # full blocks are kept when vectors are added, so little is read again
+_BLOCK = 256  # vectors; adding some copies only the last block
 
 
 class _Block(NamedTuple):
@@ -38,6 +37,16 @@ def _read(sql: Sql, keys: Sequence[int], dimensions: int) -> _Block:
     return _Block(labels.reshape(-1, 3), packed.reshape(-1, dimensions))
 
 
+def _with(blocks: list[_Block], new: _Block) -> list[_Block]:
+    *full, last = blocks
+    if len(last.labels) >= _BLOCK:
+        return [*blocks, new]
+    return [
+        *full,
+        _Block(np.vstack([last.labels, new.labels]), np.vstack([last.matrix, new.matrix])),
+    ]
+
+
 class Resident:
     """The hot vectors as one view of the store had them. It never changes once made."""
 
@@ -45,20 +54,22 @@ class Resident:
         self, sql: Sql, dimensions: int, edition: object, count: int, earlier: Resident | None
     ) -> None:
         self.edition, self.count = edition, count
-        blocks: list[_Block] = []
         # A thread's view may be older than the last one read, and then has fewer vectors.
         if earlier and earlier.edition == edition and earlier.count < count:
-            blocks = [block for block in earlier._blocks if len(block.labels) == _BLOCK]
-        held = {key for block in blocks for key in block.labels[:, 0].tolist()}
-        due = sorted(set(chunks.keys_in_place(sql, Place.HOT)) - held)
-        # There is always a last, partial block, if only an empty one.
-        starts = range(0, len(due) + 1, _BLOCK)
-        self._blocks: list[_Block] = blocks + [
-            _read(sql, due[start : start + _BLOCK], dimensions) for start in starts
-        ]
-        self._keys, self._projects, self._turns = np.vstack(
-            [block.labels for block in self._blocks]
-        ).T.copy()
+            blocks, due = earlier._blocks, earlier._missing(sql, count)
+        else:
+            blocks, due = [_read(sql, [], dimensions)], vectors.keys_after(sql, 0)
+        for start in range(0, len(due), _BLOCK):
+            blocks = _with(blocks, _read(sql, due[start : start + _BLOCK], dimensions))
+        self._blocks: list[_Block] = blocks
+        self._keys, self._projects, self._turns = np.vstack([b.labels for b in blocks]).T.copy()
+
+    def _missing(self, sql: Sql, count: int) -> list[int]:
+        """New vectors nearly always have the highest keys. One from the archive has an old one."""
+        newer = vectors.keys_after(sql, int(self._keys.max(initial=0)))
+        if self.count + len(newer) == count:
+            return newer
+        return sorted(set(vectors.keys_after(sql, 0)).difference(self._keys.tolist()))
 
     def cosines(self, vector: bytes) -> Floats:
         # Not `@`: BLAS would start threads, which cost more than they save here.

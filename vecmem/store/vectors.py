@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from vecmem.store import meta
-from vecmem.store.database import Sql, keys_json, one, rows
+from vecmem.store.database import Sql, column, keys_json, one, rows
 
 _PAGE = 2_000
 # The stored bits have the order within a byte that sqlite-vec's own quantiser does not.
@@ -59,6 +59,11 @@ def remove(sql: Sql, chunks: Sequence[int]) -> None:
 
 def count(sql: Sql) -> int:
     return int(one(sql, "SELECT count(*) FROM vectors"))
+
+
+def keys_after(sql: Sql, after: int) -> list[int]:
+    query = "SELECT chunk FROM vectors INDEXED BY vectors_to_count WHERE chunk > ? ORDER BY chunk"
+    return column(sql, query, (after,))
 
 
 def fetch(sql: Sql, chunks: Iterable[int]) -> dict[int, bytes]:
