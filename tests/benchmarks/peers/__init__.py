@@ -1,87 +1,59 @@
-"""vecmem beside four other memory tools, in one run. docs/peers.md gives the method."""
+"""vecmem beside four other memory tools. docs/peers.md gives the method."""
 
 import json
 import os
 import platform
 import sys
 import tempfile
-import time
 
-from tests.benchmarks import datasets
 from tests.benchmarks.harness import CACHE
-from tests.benchmarks.peers import chart, installing, measuring, report
-from tests.benchmarks.peers.systems import PEERS, TEXT_ONLY, VECMEM
+from tests.benchmarks.peers import chart, costs, installing, ranking, report, sets
+from tests.benchmarks.peers.systems import PEERS, SYSTEMS, VECMEM
 from tests.benchmarks.peers.workers import no_network
 
-PROCESS_ROUNDS = 7
+SAVED = CACHE / "peers.json"
 
 
-def _slice():
-    turns = os.environ.get("VECMEM_PEERS_TURNS") or "0"
-    if not turns.isdecimal() or 0 < int(turns) < 20:
-        raise SystemExit(f"VECMEM_PEERS_TURNS must be a whole number from 20, got {turns!r}")
-    return int(turns)
+def _ranking(data):
+    found = {}
+    for benchmark in sets.every(data):
+        for system in SYSTEMS:
+            print(f"{benchmark.name}: {system.name}", file=sys.stderr)
+            found.setdefault(benchmark.name, {})[system.name] = ranking.scores(system, benchmark)
+    return found
 
 
-def _cut(conversation, turns):
-    records = conversation.records[:turns]
-    ids = {record["id"] for record in records}
-    questions = [question for question in conversation.questions if question[1] <= ids]
-    return conversation._replace(records=records, questions=questions)
-
-
-def _figures(conversations, rounds):
-    figures, stores, started = {}, {}, time.monotonic()
-    records, questions = conversations[0].records, [q for q, _ in conversations[0].questions]
+def _costs(data):
+    if (load := os.getloadavg()[0]) > 1.5:
+        print(f"Note: the machine is busy (load {load:.1f}), so the times are unreliable.")
     with tempfile.TemporaryDirectory() as scratch:
-        for system in (VECMEM, TEXT_ONLY, *PEERS):
-            print(f"{time.monotonic() - started:4.0f} s  {system.name}", file=sys.stderr)
-            figures[system.name], stores[system] = measuring.measure(system, conversations, scratch)
-        print(f"{time.monotonic() - started:4.0f} s  all of them, in turns", file=sys.stderr)
-        del stores[TEXT_ONLY]
-        rates = measuring.bulk_rates(stores, records, scratch)
-        warm = measuring.warm_searches(stores, figures, questions)
-        for name, cost in measuring.whole_processes(stores, figures, questions[0], rounds).items():
-            figures[name] |= {
-                "bulk_rate": rates[name],
-                "warm_ms": warm[name],
-                "process_ms": cost.ms,
-                "process_mb": cost.mb,
-            }
-    return {"bare_rate": rates[measuring.BARE.name], "systems": figures}
+        found = costs.measure(sets.conversations(data)[0], scratch)
+    return found | {"machine": f"{len(os.sched_getaffinity(0))} cores, {platform.machine()} Linux"}
+
+
+PARTS = {"costs": _costs, "ranking": _ranking}
 
 
 def run(options):
-    if not options.has("locomo"):
+    if not all(map(options.has, ("locomo", "real-notes", "swe-contextbench"))):
         return
     if sys.platform != "linux":
         raise SystemExit("the comparison with peers runs on Linux only")
-    turns, conversations = _slice(), datasets.locomo(options.data)[-2:]
-    if turns:
-        conversations = [_cut(conversation, turns) for conversation in conversations]
+    if (only := os.environ.get("VECMEM_PEERS_PART")) and only not in PARTS:
+        raise SystemExit(f"VECMEM_PEERS_PART must be {' or '.join(PARTS)}, got {only!r}")
     python = installing.base_python()
     for system in (VECMEM, *PEERS):
         installing.install(system, python)
-    caveats = installing.copy_model(PEERS[0])
+    for caveat in installing.copy_model(PEERS[0]):
+        print(f"Note: {caveat}")
     if not no_network():
-        caveats.append(
-            "No network namespace was to be had: only settings kept the systems offline."
+        print(
+            "Note: no network namespace was to be had, so only settings keep the systems offline."
         )
-    if (load := os.getloadavg()[0]) > 1.5:
-        caveats.append(f"The machine was busy (load {load:.1f}), so the times are unreliable.")
-    results = {
-        "machine": f"{len(os.sched_getaffinity(0))} cores, {platform.machine()} Linux",
-        "conversations": [conversation.name for conversation in conversations],
-        "turns": sum(len(conversation.records) for conversation in conversations),
-        "questions": sum(len(conversation.questions) for conversation in conversations),
-        "caveats": caveats,
-        **_figures(conversations, 1 if turns else PROCESS_ROUNDS),
-    }
-    results["targets"] = report.targets(results)
+    measured = {part: PARTS[part](options.data) for part in ([only] if only else PARTS)}
+    results = (json.loads(SAVED.read_text()) if SAVED.exists() else {}) | measured
     CACHE.mkdir(exist_ok=True)
-    saved = CACHE / ("peers-slice.json" if turns else "peers.json")
-    saved.write_text(json.dumps(results, indent=1))
-    picture = saved.with_suffix(".svg") if turns else installing.PROJECT / "docs" / "peers.svg"
-    picture.write_text(chart.draw(results), encoding="utf-8")
+    SAVED.write_text(json.dumps(results, indent=1))
     report.show(results)
-    print(f"\nWrote {os.path.relpath(saved)} and {os.path.relpath(picture)}")
+    if results.keys() == PARTS.keys():
+        (installing.PROJECT / "docs/peers.svg").write_text(chart.draw(results), encoding="utf-8")

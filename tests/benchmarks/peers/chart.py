@@ -2,22 +2,26 @@
 
 from html import escape
 
-from tests.benchmarks.peers.report import best
-from tests.benchmarks.peers.systems import TEXT_ONLY, VECMEM
+from tests.benchmarks.peers.report import at_best
+from tests.benchmarks.peers.systems import VECMEM, WITH_FIELDS
 
-LOCOMO = "turn recall@10"
-PANELS = (
-    (LOCOMO, "LoCoMo turn recall@10, on equal input", "%, higher is better"),
-    ("top 1", "agent-notes top 1 (vecmem is tuned on it)", "%, higher is better"),
+SCORES = (
+    ("LoCoMo", "turn recall@10"),
+    ("real-notes", "top 5"),
+    ("swe-contextbench", "hit@5"),
+    ("agent-notes", "paraphrases top 5"),
+)
+COSTS = (
     ("process_ms", "Whole-process search", "ms, lower is better"),
     ("warm_ms", "Warm search", "ms, lower is better"),
-    ("import_rate", "Import, by the quickest way in", "a second, higher is better"),
+    ("bulk_rate", "Adding in bulk", "a second, higher is better"),
     ("add_rate", "Adding one at a time", "a second, higher is better"),
     ("process_mb", "Peak memory of one search", "MB, lower is better"),
     ("install_mb", "Installed size", "MB, lower is better"),
 )
-MARGIN, WIDTH, HEIGHT, ROW, LABELS, BARS = 24, 420, 156, 21, 140, 210
-OURS, THEIRS, INK, FAINT = "#0969da", "#afb8c1", "#1f2328", "#656d76"
+MARGIN, WIDTH, HEIGHT, ROW, LABELS, BARS = 24, 420, 177, 21, 140, 210
+COLOURS = {VECMEM.name: "#0969da", WITH_FIELDS.name: "#8cbcf5"}
+THEIRS, INK, FAINT = "#afb8c1", "#1f2328", "#656d76"
 
 
 def _text(x, y, words, fill=INK, more=""):
@@ -32,31 +36,35 @@ def _panel(title, unit, values):
     full = 100 if unit.startswith("%") else max(values.values())
     for row, (name, value) in enumerate(values.items()):
         y, length = 26 + row * ROW, max(1, BARS * value / full)
-        colour = OURS if name == VECMEM.name else THEIRS
+        colour = COLOURS.get(name, THEIRS)
         yield _text(LABELS - 8, y + 12, name, more='text-anchor="end"')
         yield f'<rect x="{LABELS}" y="{y}" width="{length:.1f}" height="15" rx="2" fill="{colour}"/>'
         yield _text(LABELS + length + 6, y + 12, f"{value:,.{int(value < 100)}f}")
 
 
+def _panels(results):
+    for name, column in SCORES:
+        scores = {s: at_best(modes)[column] for s, modes in results["ranking"][name].items()}
+        yield f"{name}: {column}", "%, higher is better", scores
+    for key, title, unit in COSTS:
+        yield title, unit, {s: figures[key] for s, figures in results["costs"]["systems"].items()}
+
+
 def draw(results):
-    systems = best(results)
-    # vecmem's usual records hold fields that the peers are not given.
-    text_only = results["systems"][TEXT_ONLY.name]["modes"]["default"]
-    systems[VECMEM.name][LOCOMO] = text_only["locomo"][LOCOMO]
-    width, height = 2 * (MARGIN + WIDTH), 2 * MARGIN + HEIGHT * len(PANELS) // 2
+    panels = list(_panels(results))
+    width, height = 2 * (MARGIN + WIDTH), 2 * MARGIN + HEIGHT * len(panels) // 2
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'height="{height}" font-family="Helvetica, Arial, sans-serif" font-size="13" role="img">',
         "<title>vecmem beside four other memory tools</title>",
         f'<rect width="{width}" height="{height}" rx="8" fill="#ffffff"/>',
     ]
-    for number, (key, title, unit) in enumerate(PANELS):
+    for number, panel in enumerate(panels):
         x, y = MARGIN + number % 2 * WIDTH, MARGIN + number // 2 * HEIGHT
-        values = {name: figures[key] for name, figures in systems.items()}
-        parts += [f'<g transform="translate({x} {y})">', *_panel(title, unit, values), "</g>"]
+        parts += [f'<g transform="translate({x} {y})">', *_panel(*panel), "</g>"]
     caption = (
-        f"make bench-peers on {results['machine']}. The same MiniLM for all, and each peer's best "
-        f"mode. LoCoMo: {results['turns']:,} turns, {results['questions']} questions."
+        f"{results['costs']['machine']}. The same model and texts for all, and each peer's best mode."
+        " Fields are a turn's speaker, thread and date, or a note's source and tags."
     )
     parts += [_text(MARGIN, height - 18, caption, FAINT, 'font-size="11"'), "</svg>\n"]
     return "\n".join(parts)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tests.benchmarks import datasets
+
 
 class Mode(NamedTuple):
     """A way to search: `argument` goes to the driver, and `settings` into its environment."""
@@ -18,15 +20,15 @@ class System(NamedTuple):
     modes: tuple = (Mode("default"),)
     settings: tuple = ()
     links: tuple = ()  # (a path in its home, the folder of the model copy to put there)
-    speakers: bool = False  # whether it takes a whole record, and not only a text
+    fields: bool = False  # whether it gets a whole record, and not only a text
     driver: str = ""  # when it is not the one named after the environment
 
 
 _TOKENIZERS = "tokenizers<1"  # 1.0 removed calls that they or their dependencies make
 _ONNX = "onnx_models/all-MiniLM-L6-v2/onnx"
 
-VECMEM = System("vecmem", "vecmem", (), speakers=True)
-TEXT_ONLY = VECMEM._replace(name="vecmem, text only", speakers=False)
+VECMEM = System("vecmem", "vecmem", ())
+WITH_FIELDS = VECMEM._replace(name="vecmem, with fields", fields=True)
 PEERS = (
     System(
         "mem0",
@@ -72,3 +74,8 @@ PEERS = (
         ((f".cache/mcp_memory/{_ONNX}", "minilm"),),
     ),
 )
+SYSTEMS = VECMEM, WITH_FIELDS, *PEERS
+
+
+def as_given(system, records):
+    return records if system.fields else datasets.as_text(records)
