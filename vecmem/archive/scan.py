@@ -17,6 +17,8 @@ from vecmem.store.database import Sql
 from vecmem.workspace.model import stored_model
 from vecmem.workspace.workspace import Workspace
 
+EXACT_UP_TO = 20_000  # chunks; a larger archive is searched by its rounded vectors
+
 
 class Cosines(NamedTuple):
     """A query's cosine with every archived chunk. `keys` is sorted."""
@@ -36,15 +38,16 @@ def _paths(sql: Sql, home: Path) -> list[Path]:
 def scan(
     sql: Sql, workspace: Workspace, vectors: Sequence[bytes], notices: list[str]
 ) -> list[Cosines]:
-    model = stored_model(sql)
+    fingerprint = model.fingerprint if (model := stored_model(sql)) else ""
+    rounded = sum(file.rows for file in archives.every(sql)) > EXACT_UP_TO
     queries = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), -1)
     keys, cosines = [np.empty(0, np.int64)], [np.empty((0, len(queries)), np.float32)]
     paths = _paths(sql, workspace.home)
     for path in paths:  # grows if a prune replaces a file meanwhile
         try:
-            for chunks, matrix in files.read(path, model.fingerprint if model else ""):
+            for chunks, found in files.cosines(path, fingerprint, queries, rounded):
                 keys.append(chunks)
-                cosines.append(np.einsum("cd,qd->cq", matrix, queries))
+                cosines.append(found)
         except VecmemError as error:
             with workspace.db.read() as fresh:
                 current = _paths(fresh, workspace.home)

@@ -80,6 +80,20 @@ def test_the_files_read_well_in_other_tools(cold, home):
     assert (len(rows), len(rows["db-backups"]["vector"])) == (119, 384)
 
 
+@pytest.mark.parametrize("dropped", [[], ["rounded", "step"]], ids=["today's", "schema 1's"])
+def test_a_large_archive_gives_nearly_the_same_cosines(cold, home, monkeypatch, dropped):
+    def cosines():
+        hits = cold.recall(PARAPHRASE, 10, reinforce=False, deep=True)
+        assert hits.notices == []
+        return {hit.id: hit.explanation.cosine for hit in hits}
+
+    exact, (file,) = cosines(), parquet_files(home)
+    pq.write_table(pq.read_table(file).drop_columns(dropped), file)
+    monkeypatch.setattr("vecmem.archive.scan.EXACT_UP_TO", 100)
+    assert cosines() == pytest.approx(exact, abs=0.002)
+    assert (cosines() == exact) == bool(dropped)
+
+
 def test_a_dry_run_moves_nothing(clock, notes):
     clock.advance(100)
     planned = notes.prune(dry_run=True)
