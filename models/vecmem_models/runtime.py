@@ -10,10 +10,9 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
-from vecmem_models.errands import Errand
+from vecmem_models import sessions
 from vecmem_models.errors import ModelError
 from vecmem_models.folder import ModelFolder
-from vecmem_models.sessions import open_session
 
 Matrix = NDArray[np.float32]
 Reduce = Callable[[Matrix, NDArray[np.int64]], Matrix]
@@ -45,12 +44,12 @@ class Runtime:
     def __init__(self, folder: ModelFolder) -> None:
         self._path = folder.path
         try:
-            session = Errand(open_session, folder)
+            sessions.open_ahead(folder)
             try:
                 path = str(folder.path / "tokenizer.json")
                 self._tokenizer = tokenizers.Tokenizer.from_file(path)
             finally:
-                self._session = session.result()
+                self._session = sessions.take(folder)
         except Exception as error:  # both libraries raise bare exceptions
             raise ModelError(
                 f"cannot load the model in {folder.path}: {str(error)[:200]}",

@@ -17,10 +17,12 @@ import vecmem_models.telemetry  # noqa: F401
 import onnxruntime
 from onnxruntime import GraphOptimizationLevel, InferenceSession
 
+from vecmem_models.errands import Errand
 from vecmem_models.folder import ModelFolder, sampled_digest
 
 _GRAPH, _WEIGHTS = "model.onnx", "weights.bin"
 _MOST_COPIES = 3  # programs that share the cache may have different releases of the runtime
+_ahead: dict[ModelFolder, Errand[InferenceSession]] = {}
 
 
 def _open(
@@ -65,7 +67,7 @@ def _save(folder: ModelFolder, copies: Path) -> InferenceSession:
     return session
 
 
-def open_session(folder: ModelFolder) -> InferenceSession:
+def _session(folder: ModelFolder) -> InferenceSession:
     onnxruntime.disable_telemetry_events()  # for a program that loaded it before vecmem did
     if folder.copies:
         # The runtime raises bare exceptions. A cache that is read-only or full only costs time.
@@ -76,3 +78,13 @@ def open_session(folder: ModelFolder) -> InferenceSession:
         with suppress(Exception):
             return _save(folder, folder.copies)
     return _open(folder.onnx, GraphOptimizationLevel.ORT_ENABLE_ALL)
+
+
+def open_ahead(folder: ModelFolder) -> None:
+    """Begin on another thread, unless that has been done. `take` gets the session."""
+    if folder not in _ahead:
+        _ahead[folder] = Errand(_session, folder)
+
+
+def take(folder: ModelFolder) -> InferenceSession:
+    return (_ahead.pop(folder, None) or Errand(_session, folder)).result()

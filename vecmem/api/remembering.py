@@ -95,18 +95,18 @@ class Remembering(Base):
 
         With `remote`, that PostgreSQL server is searched and not this store, and none is credited.
         """
-        from vecmem.recall.answer import recall
         from vecmem.workspace.filters import Filters
 
-        filters = Filters.among(locals())
+        filters, workspace = Filters.among(locals()), self._workspace
+        workspace.warm_up()
+        from vecmem.recall.answer import recall
+
         if remote is not None:
             from vecmem.sync import searching
 
-            return searching.recall(
-                self._workspace, remote, query, filters, limit=limit, rerank=rerank
-            )
+            return searching.recall(workspace, remote, query, filters, limit=limit, rerank=rerank)
         return recall(
-            self._workspace,
+            workspace,
             query,
             filters,
             limit=limit,

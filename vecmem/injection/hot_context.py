@@ -104,6 +104,7 @@ def hot_context(
         return HotContext("", [], [coded(NoticeCode.INJECTION_OFF, _TURNED_OFF)])
     workspace, prompt = for_injection(workspace), _typed(prompt) if prompt else ""
     if prompt:
+        workspace.warm_up()
         from vecmem.injection.prompts import weigh
         from vecmem.recall.ranking import ready_model
 

@@ -6,7 +6,7 @@ import json
 import threading
 import time
 from array import array
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -162,6 +162,17 @@ class ModelSlot:
             if self._loaded is None or self._loaded.info != stored:
                 self._loaded = self._load(db, stored, download and self._download)
             return self._loaded
+
+    def open_ahead(self, db: Database) -> None:
+        with db.connection() as sql:
+            stored = stored_model(sql)
+        if stored:
+            with suppress(ModelError):  # `get` will say what is wrong
+                folder = self._locate(self.wanted(stored), download=False)
+                if folder.fingerprint == stored.fingerprint:
+                    from vecmem_models.sessions import open_ahead
+
+                    open_ahead(folder)
 
     @property
     def loaded(self) -> Model | None:

@@ -109,6 +109,11 @@ class Workspace:
             self._known.prepared = True
         return self._db
 
+    def warm_up(self) -> None:
+        """Have the model opened on another core, while the caller imports what it needs."""
+        if not self.models.loaded:
+            self.models.open_ahead(self.db)
+
     def model(self, notices: list[str], *, download: bool = True) -> Model | None:
         """The model, or None and a notice that says why."""
         try:
