@@ -65,7 +65,7 @@ class Postings:
     ) -> None:
         self.holders: dict[str, float] = {}
         self.common: set[str] = set()
-        self._keys: dict[str, list[Keys]] = {}
+        self._keys: dict[str, list[Keys]] = {}  # in each, the newest first
         self._by_table: dict[str, dict[str, Keys]] = {table: {} for table in words.tables}
         forms: dict[str, Spellings] = {term: (term,) for term in terms}
         for root, term in roots.items():
@@ -73,7 +73,7 @@ class Postings:
         found = {table: words.holders(table, forms.values()) for table in words.tables}
         for term, spellings in forms.items():
             hidden = [sealed[each] for each in spellings if each in sealed]
-            self._keys[term] = [np.unique(np.concatenate(hidden))] if hidden else []
+            self._keys[term] = [np.unique(np.concatenate(hidden))[::-1]] if hidden else []
             self.holders[term] = sum(map(len, self._keys[term]))
             for table, holders in found.items():
                 if len(keys := holders[spellings]):
@@ -92,7 +92,8 @@ class Postings:
         """The chunks that hold a term; in one index, the newest first."""
         if table is not None:
             return self._by_table.get(table, {}).get(term, _NONE)
-        return np.concatenate([_NONE, *self._keys[term]])
+        lists = self._keys[term]
+        return lists[0] if len(lists) == 1 else np.concatenate([_NONE, *lists])
 
     def in_table(self, table: str) -> Keys:
         """The chunks of one index that hold any term, some of them more than once."""
@@ -100,7 +101,7 @@ class Postings:
 
     def shares(self, of_terms: Mapping[str, float]) -> Shares:
         lists = [(keys, share) for term, share in of_terms.items() for keys in self._keys[term]]
-        steps = np.zeros(max((int(keys.max()) for keys, _ in lists), default=0) + 2, np.uint16)
+        steps = np.zeros(max((keys[0] for keys, _ in lists), default=0) + 2, np.uint16)
         for keys, share in lists:
             steps[keys] += max(1, round(share * _STEPS))
         return Shares(steps)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -86,11 +86,9 @@ class Lookup:
         self.shares = self.postings.shares(self.keywords.for_turns | names)
         self.by_words = self.shares.ranked()
 
-    def give(self, vector: bytes) -> None:
-        sealed, resident = self.view.sealed, self.view.resident
-        self.vector = vector
-        self._sealed_cosines = sealed.cosines(vector) if sealed else None
-        self._hot_cosines = resident.cosines(vector) if resident else None
+    def take(self, vector: bytes, hot_cosines: Floats | None) -> None:
+        self.vector, self._hot_cosines = vector, hot_cosines
+        self._sealed_cosines = self.view.sealed.cosines(vector) if self.view.sealed else None
 
     def completed(self, found: list[Found]) -> list[Found]:
         """Ready to be scored: another form of a query's word stands as that word."""
@@ -166,3 +164,11 @@ class Lookup:
         if self.archive and len(cosines) < _ENOUGH:
             return np.append(cosines, self.archive.cosines)
         return cosines
+
+
+def give(lookups: Sequence[Lookup], vectors: Sequence[bytes]) -> None:
+    """The lookups share a view, whose vectors are gone through once for them all."""
+    resident = lookups[0].view.resident if lookups else None
+    cosines = resident.cosines(vectors) if resident else [None] * len(lookups)
+    for lookup, vector, own in zip(lookups, vectors, cosines, strict=True):
+        lookup.take(vector, own)

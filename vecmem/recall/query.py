@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vecmem.recall.periods import Period, find_period
 from vecmem.text.languages import is_english
-from vecmem.text.scripts import is_latin
+from vecmem.text.scripts import is_latin, latin_share
 from vecmem.text.stems import STOP_WORDS, stem
 from vecmem.text.terms import WHOLE_IDENTIFIER, Term, query_roots, scan
 
@@ -59,6 +59,14 @@ def within_bounds(text: str) -> str:
     """Of a huge query, both ends are read."""
     text = text.strip()
     return text if len(text) < 40_000 else f"{text[:8_000]}\n{text[-32_000:]}"
+
+
+def plain_opening(text: str) -> str | None:
+    """What `read_query` will have embedded, where that is known before a long query is read."""
+    text = unicodedata.normalize("NFC", text)
+    if len(text) <= LONG_QUERY or latin_share(text[:EMBEDDED]) < 1:
+        return None
+    return " ".join(text[:EMBEDDED].split())
 
 
 def requests_in(text: str) -> list[str]:

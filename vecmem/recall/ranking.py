@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,8 +15,15 @@ from vecmem.core.records import Place, Privacy
 from vecmem.embedding import pending
 from vecmem.recall import evidence, relevance
 from vecmem.recall.gather import Candidates, Effort
-from vecmem.recall.lookup import Lookup, view_of
-from vecmem.recall.query import Query, literal_query, read_query, requests_in, within_bounds
+from vecmem.recall.lookup import Lookup, give, view_of
+from vecmem.recall.query import (
+    Query,
+    literal_query,
+    plain_opening,
+    read_query,
+    requests_in,
+    within_bounds,
+)
 from vecmem.recall.resident import resident
 from vecmem.recall.scoring import Match, Scored
 from vecmem.store import chunks, projects, search
@@ -62,24 +70,32 @@ class Statement:
 
 
 class _Embedding:
-    """The first query is embedded on another core, while all that needs no vector of it is done."""
+    """The whole query is embedded on another core, while all that can do without it goes on."""
 
-    def __init__(self, model: Model, first: Query, as_query: bool, notices: list[str]) -> None:
+    def __init__(self, model: Model, text: str, as_query: bool, notices: list[str]) -> None:
         self._model, self._as_query, self._notices = model, as_query, notices
-        self._first, self._has_failed = Errand(self._embed, first), False
+        self._whole, self._has_failed = Errand(self._embed, text), False
 
-    def _embed(self, query: Query) -> bytes:
+    def _embed(self, text: str) -> bytes:
         """One at a time: the int8 model's vectors depend a little on their batch."""
-        return self._model.embed([query.text], query=self._as_query)[0]
+        return self._model.embed([text], query=self._as_query)[0]
 
-    def give(self, lookup: Lookup, *, is_first: bool) -> None:
-        """A model that fails leaves a notice."""
+    @contextmanager
+    def _failure_noted(self) -> Iterator[None]:
         try:
-            lookup.give(self._first.result() if is_first else self._embed(lookup.query))
+            yield
         except VecmemError as error:
             if not self._has_failed:
                 self._notices.append(keyword_only(error))
             self._has_failed = True
+
+    def give_to_requests(self, requests: Sequence[Lookup]) -> None:
+        with self._failure_noted():
+            give(requests, [self._embed(request.query.text) for request in requests])
+
+    def give_to_whole(self, whole: Lookup) -> None:
+        with self._failure_noted():
+            give([whole], [self._whole.result()])
 
 
 def ready_model(
@@ -160,13 +176,15 @@ def _extended(head: list[Scored], wider: list[Scored]) -> list[Scored]:
 
 def _queries(
     sql: Sql, text: str, scope: Scope, sealed: SealedIndex | None, multilingual: bool, now: float
-) -> Iterator[Query]:
+) -> list[Query]:
     """The whole, and then the requests within it."""
     seen = projects.names(sql).keys() if scope.projects is None else scope.projects
     speakers = search.speakers(sql, seen) | (sealed.names if sealed else set())
-    latest, text = min(search.latest(sql, seen) or now, now), within_bounds(text)
-    for part in (text, *requests_in(text)):
-        yield read_query(part, speakers=speakers, multilingual=multilingual, now=now, latest=latest)
+    latest = min(search.latest(sql, seen) or now, now)
+    return [
+        read_query(part, speakers=speakers, multilingual=multilingual, now=now, latest=latest)
+        for part in (text, *requests_in(text))
+    ]
 
 
 def _scan_archive(
@@ -203,36 +221,37 @@ def rank(
         from vecmem.embedding.sealed import sealed_index
 
         sealed = sealed_index(sql, workspace, private=Privacy.P0 in scope.levels)
-    known, queries = None, iter(list[Query]())
+    known = embedding = None
     if isinstance(asked, Statement):
-        query = literal_query(asked.text, multilingual)
+        query, others = literal_query(asked.text, multilingual), list[Query]()
         # Of a passage in mixed scripts only the readable words are looked for: another vector.
         if model and query.text.split() == normalize("NFC", asked.text).split():
             known = asked.vector
     else:
-        query = next(queries := _queries(sql, asked, scope, sealed, multilingual, now))
-    embedding = None
-    if model and not known:
-        embedding = _Embedding(model, query, isinstance(asked, str), notices)
+        text = within_bounds(asked)
+        if model and (opening := plain_opening(text)):
+            embedding = _Embedding(model, opening, True, notices)
+        query, *others = _queries(sql, text, scope, sealed, multilingual, now)
+    if model and not (known or embedding):
+        embedding = _Embedding(model, query.text, isinstance(asked, str), notices)
 
     info = model.info if model else None
     hot = resident(sql, workspace, info.dimensions) if info else None
     view = view_of(sql, scope, info, sealed, hot, archive is not Archive.NOTES_BY_KEYWORD)
-    whole, requests = Lookup(view, query), [Lookup(view, each) for each in queries if each.subject]
+    whole, requests = Lookup(view, query), [Lookup(view, each) for each in others if each.subject]
     may_scan = bool(model) and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED)
     scanned = may_scan and (
         archive is Archive.ALWAYS or any(each.has_archived_match() for each in (whole, *requests))
     )
     if embedding:
-        for request in requests:
-            embedding.give(request, is_first=False)
+        embedding.give_to_requests(requests)
     parts = [] if scanned else _for_requests(requests, now)
     if effort.judged_notes:
         evidence.look_ahead(whole)
     if embedding:
-        embedding.give(whole, is_first=True)
+        embedding.give_to_whole(whole)
     elif known:
-        whole.give(known)
+        give([whole], [known])
 
     order, scanned = list[Scored](), scanned and bool(whole.vector)
     if not scanned:

@@ -71,10 +71,10 @@ class Resident:
             return newer
         return sorted(set(vectors.keys_after(sql, 0)).difference(self._keys.tolist()))
 
-    def cosines(self, vector: bytes) -> Floats:
+    def cosines(self, vectors: Sequence[bytes]) -> list[Floats]:
         # Not `@`: BLAS would start threads, which cost more than they save here.
-        query = np.frombuffer(vector, np.float32)
-        return np.concatenate([np.einsum("cd,d->c", b.matrix, query) for b in self._blocks])
+        queries = np.frombuffer(b"".join(vectors), np.float32).reshape(len(vectors), -1)
+        return list(np.hstack([np.einsum("qd,cd->qc", queries, b.matrix) for b in self._blocks]))
 
     def within(
         self, scope: Scope, cosines: Floats, only: Sequence[int] | None
