@@ -80,7 +80,7 @@ class Newcomer(NamedTuple):
     project: int | None
     project_name: str | None
     replaces: Row | None
-    title: str = ""
+    title: str
 
 
 def make_judge(workspace: Workspace, notices: list[str], *, unasked: bool = False) -> Judge:

@@ -165,7 +165,7 @@ class Edit:
         lifecycle.refresh_vectors(workspace, [row.key], notices)
         warnings = []
         if row.text != old.text and row.thread is None:
-            new = detection.Newcomer(row.text, row, row.project, name, None)
+            new = detection.Newcomer(row.text, row, row.project, name, None, row.title or "")
             warnings = detection.check(
                 workspace, new, now, notices, private=self._private, save=True
             ).contradictions

@@ -25,7 +25,7 @@ def _disputes(
         rows = [workspace.keys.open(sql, row) for row in memories.by_keys(sql, [key])]
         names = project_table.names(sql)
     for row in (row for row in rows if row.text):
-        new = Newcomer(row.text, row, project, names[project], None)
+        new = Newcomer(row.text, row, project, names[project], None, row.title or "")
         warnings = check(workspace, new, now, notices, private=False, save=False)
         for warning in warnings.contradictions:
             with workspace.db.write() as sql:

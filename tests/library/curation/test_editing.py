@@ -199,3 +199,11 @@ def test_the_editors_copy_of_private_text_is_removed(store, cli, tmp_path, endin
     if code == -signal.SIGKILL:
         cli("list")
     assert list(runtime.iterdir()) == []
+
+
+@pytest.mark.parametrize(("title", "disputed"), [("billing-api", ["old"]), ("search-api", [])])
+def test_an_edit_is_judged_under_its_title(memory, title, disputed):
+    memory.store("It listens on port 5433.", "old", title="billing-api")
+    memory.store("Nothing yet.", "new", title=title)
+    done = memory.edit("new", replacing("Nothing yet.", "It listens on port 5432."))
+    assert [warning.id for warning in done.contradiction_warnings] == disputed
