@@ -41,8 +41,9 @@ class Observer:
                 self.answer = self.memory.recall(query, 10, reinforce=False)
             else:
                 self.answer = self.memory.hot_context(query)
-        # The first two calls are for the whole query's notes and turns.
-        found = [(self._ids[key], each) for call in calls[:2] for key, each in call.items()]
+        found = [(self._ids[key], each) for call in calls for key, each in call.items()]
+        # The requests within a long query are judged too, and have no labels of their own.
+        found = [(id, each) for id, each in found if each.background.long] or found
         return Case(group, origin, query, [(id, each, labels(id)) for id, each in found])
 
 
