@@ -117,7 +117,7 @@ def recall(
         blended=48,
         by_keyword=10,
         memories=SETTLED,
-        in_context=10,
+        in_context=16,
         judged_notes=judged,
         judged_turns=judged,
     )

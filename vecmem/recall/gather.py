@@ -128,7 +128,11 @@ class Candidates:
 
     def _add_nearest(self, size: int, scope: Scope, memories: int = 0) -> bool:
         """Whether turns may have taken the places of notes."""
-        counts = [size // 2, size, 3 * size] if memories and not self._query.long else [size]
+        counts = [size]
+        if memories and not self._query.long:
+            # Turns lift each other, so one that is further down may yet rise. A note cannot.
+            only_notes = scope.turns is False or self._lookup.tables == [chunks.NOTE_WORDS]
+            counts = [size // 2, size, 3 * size] if only_notes else [size, 3 * size]
         pools, found = self._pools(size, scope), list[Found]()
         ranked = next(pools, None)
         for count in counts:
