@@ -7,7 +7,6 @@ VECMEM_GROWTH_UP_TO leaves out the larger sizes.
 import os
 import sys
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -41,9 +40,11 @@ def fill(data, home, size, cold=""):
 
 
 def _cost(words, cwd=None):
-    started = time.perf_counter()
+    before = os.times()
     peak = peak_mb(list(map(str, words)), cwd=cwd)
-    return f"{time.perf_counter() - started:,.1f} s, {peak:,.0f} MB"
+    after = os.times()
+    seconds = after.children_user + after.children_system
+    return f"{seconds - before.children_user - before.children_system:,.1f} s, {peak:,.0f} MB"
 
 
 def _jobs(data, folder, size, query):
@@ -76,6 +77,6 @@ def run(options):
             jobs.append([size, *_jobs(data, Path(folder), size, queries[10])])
             injections.append([size, *_injection(data, Path(folder), size, queries)])
     header = "memories", "import", "prune", "recall --deep", "status", "check", "backup"
-    table("Whole commands, and their peak memory", header, jobs)
+    table("Whole commands: CPU time, and peak memory", header, jobs)
     header = "memories", "the live tenth alone, ms", "with the archive, ms", "ratio", "peak MB"
     table("A warm injection", header, injections)
