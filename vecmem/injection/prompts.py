@@ -96,7 +96,9 @@ def weigh(
     # From here on the score is the chance, so that a conflict's newer side is put first by that.
     judged = [scored.rescored(_chance(scored)) for scored in found.order if scored.judgement]
     judged.sort(key=lambda scored: -scored.score)
-    likely = ordering.newer_first(sql, [s for s in judged if s.score >= bars.offer], judged, scope)
+    likely = ordering.newer_first(
+        sql, workspace, [s for s in judged if s.score >= bars.offer], judged, scope
+    )
     order = [*likely, *(s for s in judged if all(s.key != other.key for other in likely))]
 
     weighed: list[Weighed] = []

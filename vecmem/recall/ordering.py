@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from vecmem.core.records import Privacy
 from vecmem.core.retention import retention
+from vecmem.recall.disputes import asked_about
 from vecmem.recall.excerpts import excerpt
 from vecmem.recall.ranking import SETTLED
 from vecmem.recall.relevance import Judgement
 from vecmem.recall.scoring import Match, Scored
-from vecmem.store import links, memories, search, uses
+from vecmem.store import memories, search, uses
 from vecmem.store.database import Sql
 from vecmem.store.scope import Scope
 from vecmem.workspace.workspace import Workspace
@@ -65,10 +66,11 @@ def _as_likely(newer: Scored, older: Scored) -> Judgement | None:
     return replace(own, probability=older.probability)
 
 
-def newer_first(sql: Sql, head: list[Scored], order: list[Scored], scope: Scope) -> list[Scored]:
-    """Put the newer side of each open conflict just ahead of the older, found or not."""
-    private = Privacy.P0 in scope.levels
-    clashes = links.clashes(sql, [s.key for s in head], private=private) if head else []
+def newer_first(
+    sql: Sql, workspace: Workspace, head: list[Scored], order: list[Scored], scope: Scope
+) -> list[Scored]:
+    """Put the newer side of each conflict that is asked about just ahead of the older, found or not."""
+    clashes = asked_about(sql, workspace, head, Privacy.P0 in scope.levels)
     if not clashes:
         return head
     chosen, known = {s.key: s for s in head}, {s.key: s for s in order}
@@ -104,4 +106,4 @@ def final(
         bonus = scored.score * RETENTION * min(retention(standings[scored.key], now, config) / 2, 1)
         head[at] = scored._replace(score=scored.score + bonus, retention=bonus)
     order = _by_score(head) + order[len(head) :]
-    return newer_first(sql, _with_room_for_notes(order, limit), order, scope)[:limit]
+    return newer_first(sql, workspace, _with_room_for_notes(order, limit), order, scope)[:limit]

@@ -217,3 +217,29 @@ def test_a_tied_file_is_marked_when_it_changes_or_goes(memory, tmp_path):
     assert "app.toml is missing" in inside.hot_context("where is the port set?").context
     with pytest.raises(VecmemError, match="app"):
         inside.store("Again.", file="app.toml")
+
+
+FILLER = "\n\n".join(
+    f"Step {n} of the rota is described on page {n} of the wiki." for n in range(9)
+)
+SECTIONS = {
+    "one paragraph": f"Backups are kept for 35 days in the Frankfurt bucket. {OLD}",
+    "far apart": f"Backups are kept for 35 days in the Frankfurt bucket.\n\n{FILLER}\n\n{OLD}",
+    "under a heading": "# Staging\n\n- Backups are kept for 35 days.\n- It listens on port 8080.",
+}
+
+
+@pytest.mark.parametrize("section", SECTIONS.values(), ids=SECTIONS)
+def test_the_newer_side_goes_first_only_when_the_disputed_words_are_asked_about(
+    clock, memory, section
+):
+    memory.store(section, "old")
+    clock.advance(1)
+    memory.store(NEW if "#" not in section else "# Staging\n\nIt listens on port 9090.", "new")
+    assert pairs(memory.conflicts()) == [("old", "new")]
+    for query in ("which port does staging listen on?", "8080", "staging port"):
+        assert ids(memory.recall(query, 2, reinforce=False)) == ["new", "old"]
+    backups = "how many days are backups kept?"
+    (hit,) = memory.recall(backups, 1, reinforce=False)
+    assert (hit.id, hit.conflicts) == ("old", ("new",))
+    assert memory.hot_context(backups).ids[:1] == ["old"]

@@ -58,7 +58,7 @@ def test_it_holds_the_hot_vectors_after_any_changes(memory, clock, monkeypatch, 
         with memory._workspace.db.read() as sql:
             held = resident.resident(sql, memory._workspace, 384)
             stored = vectors.page(sql, 0)
-        keys, cosines = held.within(Scope(), held.cosines(query.tobytes()), None)
+        keys, cosines = held.within(Scope(), held.cosines([query.tobytes()])[0], None)
         assert sorted(keys) == sorted(stored)
         expected = [np.frombuffer(stored[key], np.float32) @ query for key in keys.tolist()]
         assert cosines.tolist() == pytest.approx(expected, abs=1e-4)
