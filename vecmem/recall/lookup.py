@@ -14,6 +14,7 @@ from vecmem.recall.query import Query
 from vecmem.recall.resident import Resident
 from vecmem.store import chunks, nearest, search, vectors
 from vecmem.store.database import Sql
+from vecmem.store.sample import Sample
 from vecmem.store.scope import Scope
 from vecmem.store.search import Found
 from vecmem.text.terms import as_asked
@@ -34,7 +35,7 @@ class View(NamedTuple):
     scope: Scope
     model: ModelInfo | None
     sealed: SealedIndex | None
-    resident: Resident | None
+    hot: Resident | Sample | None  # None without a model
     archived_turns: bool  # whether they take part
     words: WordIndexes
 
@@ -57,11 +58,11 @@ def view_of(
     scope: Scope,
     model: ModelInfo | None,
     sealed: SealedIndex | None,
-    resident: Resident | None,
+    hot: Resident | Sample | None,
     archived_turns: bool,
 ) -> View:
     words = _word_indexes(sql, archived_turns)
-    return View(sql, scope, model, sealed, resident, archived_turns, words)
+    return View(sql, scope, model, sealed, hot, archived_turns, words)
 
 
 class Lookup:
@@ -131,12 +132,13 @@ class Lookup:
         return search.archived_note_holds(sql, self.keywords.for_notes, scope)
 
     def _hot_pools(self, vector: bytes, size: int, scope: Scope) -> Iterator[tuple[Keys, Floats]]:
-        sql, resident = self.view.sql, self.view.resident
-        if resident and self._hot_cosines is not None:
+        sql, hot = self.view.sql, self.view.hot
+        if isinstance(hot, Resident) and self._hot_cosines is not None:
             only = nearest.eligible(sql, scope) if scope.filtered else None
-            yield resident.within(scope, self._hot_cosines, only)
+            yield hot.within(scope, self._hot_cosines, only)
+        if not isinstance(hot, Sample):
             return
-        for near in nearest.pools(sql, vector, scope, size, self.by_words[:size].tolist()):
+        for near in nearest.pools(sql, hot, vector, scope, size, self.by_words[:size].tolist()):
             keys = np.array([key for key, _ in near], np.int64)
             yield keys, np.array([cosine for _, cosine in near], np.float32)
 
@@ -153,12 +155,12 @@ class Lookup:
 
     def usual_cosines(self, turns: bool) -> Floats:
         """The query's cosines with the projects' notes or turns at large, whatever the filters."""
-        scope = Scope(projects=self.view.scope.projects, turns=turns)
-        if self.view.resident and self._hot_cosines is not None:
-            _, cosines = self.view.resident.within(scope, self._hot_cosines, None)
-        elif self.vector:
-            sample = nearest.sample(self.view.sql, self.vector, scope)
-            cosines = np.array(sample, np.float32)
+        scope, hot = Scope(projects=self.view.scope.projects, turns=turns), self.view.hot
+        if isinstance(hot, Resident) and self._hot_cosines is not None:
+            _, cosines = hot.within(scope, self._hot_cosines, None)
+        elif isinstance(hot, Sample) and self.vector:
+            matrix, _ = nearest.spread(self.view.sql, hot, scope)
+            cosines = np.einsum("cd,d->c", matrix, np.frombuffer(self.vector, np.float32))
         else:
             return np.empty(0, np.float32)
         if self.archive and len(cosines) < _ENOUGH:
@@ -168,7 +170,7 @@ class Lookup:
 
 def give(lookups: Sequence[Lookup], vectors: Sequence[bytes]) -> None:
     """The lookups share a view, whose vectors are gone through once for them all."""
-    resident = lookups[0].view.resident if lookups else None
-    cosines = resident.cosines(vectors) if resident else [None] * len(lookups)
+    hot = lookups[0].view.hot if lookups else None
+    cosines = hot.cosines(vectors) if isinstance(hot, Resident) else [None] * len(lookups)
     for lookup, vector, own in zip(lookups, vectors, cosines, strict=True):
         lookup.take(vector, own)

@@ -24,7 +24,7 @@ from vecmem.recall.query import (
     requests_in,
     within_bounds,
 )
-from vecmem.recall.resident import resident
+from vecmem.recall.resident import held
 from vecmem.recall.scoring import Match, Scored
 from vecmem.store import chunks, projects, search
 from vecmem.store.database import Sql
@@ -236,7 +236,7 @@ def rank(
         embedding = _Embedding(model, query.text, isinstance(asked, str), notices)
 
     info = model.info if model else None
-    hot = resident(sql, workspace, info.dimensions) if info else None
+    hot = held(sql, workspace, info.dimensions) if info else None
     view = view_of(sql, scope, info, sealed, hot, archive is not Archive.NOTES_BY_KEYWORD)
     whole, requests = Lookup(view, query), [Lookup(view, each) for each in others if each.subject]
     may_scan = bool(model) and view.archived_turns and chunks.any_in(sql, Place.ARCHIVED)

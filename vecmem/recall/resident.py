@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecmem.recall.keywords import Floats, Keys
-from vecmem.store import meta, vectors
+from vecmem.store import meta, sample, vectors
 from vecmem.store.database import Sql
+from vecmem.store.sample import Sample
 from vecmem.store.scope import Scope
 from vecmem.workspace.workspace import Workspace
 
@@ -90,13 +91,15 @@ class Resident:
         return self._keys[wanted], cosines[wanted]
 
 
-def resident(sql: Sql, workspace: Workspace, dimensions: int) -> Resident | None:
-    """None if the hot index is too large. Within one edition vectors are only ever added."""
+def held(sql: Sql, workspace: Workspace, dimensions: int) -> Resident | Sample:
+    """All of a small hot index, or a sample of a large one. In one edition vectors are only added."""
     count, edition = vectors.count(sql), meta.get(sql, meta.HOT_EDITION)
-    known: Resident | None = workspace.db.resident
+    known: Resident | Sample | None = workspace.db.resident
     if count > UP_TO:
-        known = None
-    elif known is None or (known.edition, known.count) != (edition, count):
+        known = sample.current(sql, dimensions, known if isinstance(known, Sample) else None)
+    elif not isinstance(known, Resident):
+        known = Resident(sql, dimensions, edition, count, None)
+    elif (known.edition, known.count) != (edition, count):
         known = Resident(sql, dimensions, edition, count, known)
     workspace.db.resident = known
     return known

@@ -56,7 +56,7 @@ def test_it_holds_the_hot_vectors_after_any_changes(memory, clock, monkeypatch, 
     for _ in range(30):
         rng.choice(changes + [store] * 5)()
         with memory._workspace.db.read() as sql:
-            held = resident.resident(sql, memory._workspace, 384)
+            held = resident.held(sql, memory._workspace, 384)
             stored = vectors.page(sql, 0)
         keys, cosines = held.within(Scope(), held.cosines([query.tobytes()])[0], None)
         assert sorted(keys) == sorted(stored)
@@ -72,3 +72,23 @@ def test_the_bits_of_a_large_store_give_the_same_first_hits(notes, monkeypatch):
     exact = first_hits()
     monkeypatch.setattr(resident, "UP_TO", 0)
     assert first_hits() == exact
+
+
+def test_a_large_store_keeps_its_sample_until_vectors_leave_or_many_come(memory, monkeypatch):
+    def sample():
+        with memory._workspace.db.read() as sql:
+            return resident.held(sql, memory._workspace, 384)
+
+    def add(numbers):
+        memory.import_records({"id": f"n{n}", "text": f"Note {n}."} for n in numbers)
+
+    monkeypatch.setattr(resident, "UP_TO", 10)
+    add(range(257))
+    first = sample()
+    add([257])
+    assert sample() is first
+    add(range(258, 300))
+    assert max(sample().within(Scope())[0]) > 290
+    memory.purge("n0")
+    assert min(sample().within(Scope())[0]) == 2
+    assert sample().within(Scope(turns=True))[0] == []
