@@ -64,7 +64,7 @@ def draw(results):
         parts += [f'<g transform="translate({x} {y})">', *_panel(*panel), "</g>"]
     caption = (
         f"{results['costs']['machine']}. The same model and texts for all, and each peer's best mode."
-        " Fields are a turn's speaker, thread and date, or a note's source and tags."
+        " Fields: a turn's speaker, thread and date."
     )
     parts += [_text(MARGIN, height - 18, caption, FAINT, 'font-size="11"'), "</svg>\n"]
     return "\n".join(parts)
