@@ -35,6 +35,14 @@ def memory(sql: Sql, uid: bytes) -> Row | None:
     return None if key is None else memories.by_keys(sql, [key])[0]
 
 
+def secret_splits(sql: Sql, origin: bytes) -> list[Row]:
+    """The losing edits of a memory that no remote has heard of, because they are P0."""
+    query = """SELECT m.key FROM memories m INDEXED BY memories_sealed CROSS JOIN arrivals a USING (uid)
+        WHERE m.sealed IS NOT NULL AND m.privacy = 'P0' AND instr(a.origins, ?)
+        AND NOT EXISTS (SELECT 1 FROM carried WHERE uid = m.uid)"""
+    return memories.by_keys(sql, column(sql, query, (origin.hex(),)))
+
+
 def take_uid(sql: Sql, row: Row, uid: bytes) -> None:
     """It is another machine's too from now on, so undoing its import here no longer removes it."""
     sql.execute("UPDATE memories SET uid = ? WHERE key = ?", (uid, row.key))

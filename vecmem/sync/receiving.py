@@ -119,6 +119,9 @@ class Receiver:
             return
         if row:
             self._remove(row, for_good=True)
+        # The purger goes on to purge each losing edit that reaches it, and these never will.
+        for split in () if self._remote.is_team else arrivals.secret_splits(self._sql, change.uid):
+            self._remove(split, for_good=True)
         if PURGED not in changes.of(self._sql, change.uid):
             changes.put(self._sql, change.uid, PURGED, Entry(UNCHANGED, None, self._remote.key))
         if carried.epoch != LAST_EPOCH:

@@ -265,7 +265,8 @@ def answer(memory, call):
         told = json.dumps(error.to_json())
     for made in memory.list(history=True, all_projects=True):
         told = told.replace(made.id, "AUTO") if len(made.id) == 7 else told
-    return re.sub(r'"(database|freed_bytes)": \d+', "", told.replace(str(memory.home.parent), ""))
+    sizes = r'"(database|archive|freed_bytes)": \d+'  # random ids compress to different lengths
+    return re.sub(sizes, "", told.replace(str(memory.home.parent), ""))
 
 
 def secrets(memory):

@@ -153,6 +153,21 @@ def test_purging_the_losing_edit_erases_it_and_keeps_the_winner(pair, world):
     assert texts(a) == texts(sync_new(world)) == {"note": "With a wombat."}
 
 
+def test_a_purge_reaches_a_losing_edit_that_was_too_secret_to_be_sent(pair, monkeypatch):
+    monkeypatch.setenv("VECMEM_KEY", KEY)
+    a, b = pair
+    a.store("Plain.", "note")
+    a.store("Another secret.", "other", privacy="P0")
+    sync(a, b)
+    a.store("With a quokka.", "note", privacy="P0")
+    b.store("With a wombat.", "note")
+    sync(b, a)
+    assert len(a.list(private=True)) == 3
+    b.purge("note")
+    settle(b, a)
+    assert ids(a.list(private=True)) == ["other"]
+
+
 def test_turns_travel_only_when_asked_for(pair):
     a, b = pair
     a.store("What broke?", "turn", thread="t", speaker="user")
