@@ -17,7 +17,9 @@ import pytest
 from tests.conftest import START, bytes_under
 from tests.library.sync.world import EVERY, FolderHub
 from vecmem import VecmemError
+from vecmem.store import meta
 from vecmem.store.database import Database
+from vecmem.sync import remotes
 
 PEOPLE = ("ann", "bob", "cat")
 IDS = ("deploy", "ports", "style")
@@ -53,6 +55,8 @@ def seed_uids(monkeypatch, seed):
     monkeypatch.setattr(os, "urandom", draw)
     hooks = [lambda sql: sql.create_scalar_function("randomblob", draw, 1)]
     monkeypatch.setattr(apsw, "connection_hooks", hooks)
+    # A replica's name, which orders its files, would otherwise come from a path and an inode.
+    monkeypatch.setattr(remotes, "_replica", lambda sql, _: meta.get(sql, meta.SALT)[:4].hex())
 
 
 class Courier(FolderHub):
